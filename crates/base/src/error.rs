@@ -1,0 +1,63 @@
+use core::fmt;
+
+use crate::SharedKey;
+
+/// Why one value, or one item of a batch, was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Error {
+    /// An encoding is too short or too long.
+    WrongLength,
+    /// A point's first byte names no form that its group has.
+    UnknownPointForm,
+    /// A coordinate is not below the prime, or a scalar is zero or not below the group order.
+    OutOfRange,
+    /// A point is the point at infinity, or an element of GT is one.
+    Infinity,
+    /// A point does not satisfy the curve's equation.
+    NotOnCurve,
+    /// An element is outside the subgroup of prime order.
+    NotInSubgroup,
+    /// A signature does not match the message, the signer and the key.
+    BadSignature,
+    /// A ciphertext was altered, or is for another identity or key.
+    DecryptionFailed,
+    /// The peer in a key exchange derived another key.
+    BadConfirmation,
+    /// The standard cannot encrypt an empty message.
+    EmptyMessage,
+    /// A message is longer than the KDF's stream of (2³² − 1) · 32 bytes allows.
+    MessageTooLong,
+    /// A key of no bytes, or of more than [`SharedKey::MAX_LEN`], was asked for.
+    KeyLength,
+    /// This master key has no user key for this identity (the standard's t1 = 0).
+    UnusableIdentity,
+    /// An item's user key was not issued under its batch's master key.
+    WrongMasterKey,
+    /// The operating system gave no random bytes.
+    NoRandomness,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::WrongLength => "the encoding has the wrong length",
+            Self::UnknownPointForm => "the point's first byte names no supported form",
+            Self::OutOfRange => "a coordinate or scalar is out of range",
+            Self::Infinity => "the value is the point at infinity, or the identity of its group",
+            Self::NotOnCurve => "the point is not on the curve",
+            Self::NotInSubgroup => "the value is outside the subgroup of prime order",
+            Self::BadSignature => "the signature does not match the message, the signer and the key",
+            Self::DecryptionFailed => "the ciphertext was altered, or is for another identity or key",
+            Self::BadConfirmation => "the peer's confirmation does not match the derived key",
+            Self::EmptyMessage => "an empty message cannot be encrypted",
+            Self::MessageTooLong => "the message is longer than the KDF's stream",
+            Self::KeyLength => return write!(formatter, "a key must have 1 to {} bytes", SharedKey::MAX_LEN),
+            Self::UnusableIdentity => "this master key has no user key for this identity",
+            Self::WrongMasterKey => "the user key was not issued under this batch's master key",
+            Self::NoRandomness => "the operating system gave no random bytes",
+        })
+    }
+}
+
+impl core::error::Error for Error {}

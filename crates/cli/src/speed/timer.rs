@@ -1,0 +1,151 @@
+//! Times rounds of work. Making inputs and checking results are left out of the time.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use smaccel::{BackendStatus, Engine, Error};
+
+/// A round of small batches has about this many items, if their messages fit in `ROUND_BYTES`.
+const ROUND_ITEMS: usize = 256;
+const ROUND_BYTES: usize = 1 << 24;
+
+/// The timed work between one sample of checks and the next.
+const CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
+pub type Identity = [u8; 16];
+
+pub struct Timer<'e> {
+    pub engine: &'e Engine,
+    /// `None` for single calls.
+    batch: Option<usize>,
+    message_len: usize,
+    wanted: Duration,
+    elapsed: Duration,
+    items: usize,
+    next_check: Duration,
+    items_by_backend: Vec<u64>,
+}
+
+impl<'e> Timer<'e> {
+    pub fn new(engine: &'e Engine, batch: Option<usize>, message_len: usize, wanted: Duration) -> Self {
+        let (elapsed, next_check) = (Duration::ZERO, Duration::ZERO);
+        let items_by_backend = vec![0; engine.backends().len()];
+        Self { engine, batch, message_len, wanted, elapsed, items: 0, next_check, items_by_backend }
+    }
+
+    /// A timer with the same settings, for work that is not to count.
+    pub fn uncounted(&self) -> Self {
+        Self::new(self.engine, self.batch, self.message_len, self.wanted)
+    }
+
+    pub fn round_items(&self) -> usize {
+        ROUND_ITEMS.min(ROUND_BYTES / self.message_len).max(1).next_multiple_of(self.batch.unwrap_or(1))
+    }
+
+    /// A different message for each item of a round, end to end.
+    pub fn messages(&self) -> Messages {
+        let bytes = (0..self.round_items() * self.message_len).map(|i| (i % 251) as u8).collect();
+        Messages { bytes, len: self.message_len }
+    }
+
+    /// Runs one round to warm up, then timed ones. No identity is given twice.
+    pub fn rounds(&mut self, mut round: impl FnMut(&mut Self, &[Identity]) -> Result<()>) -> Result<()> {
+        let count = self.round_items();
+        let identities = |round: usize| -> Vec<Identity> {
+            (0..count).map(|i| ((round * count + i) as u128).to_be_bytes()).collect()
+        };
+        round(&mut self.uncounted(), &identities(0))?;
+        while self.items == 0 || self.elapsed < self.wanted {
+            round(self, &identities(1 + self.items / count))?;
+            self.items += count;
+        }
+        match self.engine.backends().into_iter().find(|backend| backend.fault.is_some()) {
+            Some(BackendStatus { name, fault: Some(fault), .. }) => bail!("{name} failed: {fault}"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Times `single` on each item, or `many` on each batch of them.
+    pub fn time<I, O>(
+        &mut self,
+        items: &[I],
+        single: impl Fn(&I) -> Result<O, Error>,
+        many: impl Fn(&Engine, &[I]) -> Vec<Result<O, Error>>,
+    ) -> Result<Vec<O>> {
+        match self.batch {
+            None => self.timed(|_| vec![items.iter().map(single).collect()]),
+            Some(batch) => {
+                self.timed(|engine| items.chunks(batch).map(|items| many(engine, items)).collect())
+            }
+        }
+    }
+
+    /// [`time`](Self::time) for calls that use their items up.
+    pub fn time_owned<I, O>(
+        &mut self,
+        mut items: impl ExactSizeIterator<Item = I>,
+        single: impl Fn(I) -> Result<O, Error>,
+        many: impl Fn(&Engine, Vec<I>) -> Vec<Result<O, Error>>,
+    ) -> Result<Vec<O>> {
+        let size = self.batch.unwrap_or(items.len());
+        let batches: Vec<Vec<I>> =
+            (0..items.len() / size).map(|_| items.by_ref().take(size).collect()).collect();
+        match self.batch {
+            None => self.timed(|_| vec![batches.into_iter().flatten().map(single).collect()]),
+            Some(_) => self.timed(|engine| batches.into_iter().map(|items| many(engine, items)).collect()),
+        }
+    }
+
+    fn timed<O>(&mut self, work: impl FnOnce(&Engine) -> Vec<Vec<Result<O, Error>>>) -> Result<Vec<O>> {
+        let (before, start) = (self.engine.backends(), Instant::now());
+        let batches = work(self.engine);
+        self.elapsed += start.elapsed();
+        for ((items, before), after) in
+            self.items_by_backend.iter_mut().zip(before).zip(self.engine.backends())
+        {
+            *items += after.items - before.items;
+        }
+        Ok(batches.into_iter().flatten().collect::<Result<_, _>>()?)
+    }
+
+    /// Checks the first and the last of a round's results, and two between.
+    pub fn check<O>(
+        &mut self,
+        results: Vec<O>,
+        mut is_right: impl FnMut(usize, O) -> Result<bool, Error>,
+    ) -> Result<()> {
+        if self.elapsed >= self.next_check {
+            self.next_check = self.elapsed + CHECK_INTERVAL;
+            let last = results.len() - 1;
+            for (index, result) in
+                results.into_iter().enumerate().filter(|(i, _)| [0, last / 3, last / 2, last].contains(i))
+            {
+                ensure!(is_right(index, result) == Ok(true), "item {index} has a wrong result");
+            }
+        }
+        Ok(())
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.items as f64 / self.elapsed.as_secs_f64()
+    }
+
+    /// Those that ran timed items, the busiest first. Single calls run on the CPU.
+    pub fn backends_used(&self) -> Vec<BackendStatus> {
+        let mut used: Vec<_> = self.items_by_backend.iter().zip(self.engine.backends()).collect();
+        used.retain(|(items, _)| **items > 0 || self.batch.is_none());
+        used.sort_by_key(|(items, _)| std::cmp::Reverse(**items));
+        used.into_iter().map(|(_, backend)| backend).collect()
+    }
+}
+
+pub struct Messages {
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+impl Messages {
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.bytes.chunks(self.len)
+    }
+}

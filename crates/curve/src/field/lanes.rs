@@ -1,0 +1,314 @@
+//! Eight field elements at once, each in five limbs of 52 bits, in Montgomery form for 2^260.
+//!
+//! A reduced element is below 1.5 P and its limbs are below 2^52. A wide value has signed limbs, and a
+//! magnitude below 200 P².
+
+use core::array::from_fn;
+use core::marker::PhantomData;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Field, Indices, Mask, Modulus, Residue, Ring, Wide, invert_all};
+use crate::fixed_base::{ENTRIES, Table};
+use crate::isa::MAX_LANES;
+use crate::limbs;
+
+pub const LIMB_BITS: usize = 52;
+pub const LIMB_MASK: u64 = (1 << LIMB_BITS) - 1;
+
+/// Eight 64-bit words. The methods may be called only under `outline` or `inline`.
+pub trait Vector: Pod {
+    fn outline<T>(body: impl FnOnce() -> T) -> T;
+    fn inline<T>(body: impl FnOnce() -> T) -> T;
+
+    fn splat(word: u64) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn times(self, factor: u8) -> Self;
+
+    /// The low 52 bits.
+    fn low_limb(self) -> Self;
+
+    /// The signed rest above the low 52 bits.
+    fn carry(self) -> Self;
+
+    /// Adds the low, or the high, 52 bits of the product of the low 52 bits of `a` and `b`.
+    fn add_low_product(self, a: Self, b: Self) -> Self;
+    fn add_high_product(self, a: Self, b: Self) -> Self;
+
+    fn blend(self, other: Self, mask: Mask) -> Self;
+    fn lookup(entries: &[u64; ENTRIES], indices: &Indices) -> Self;
+
+    /// Lets the test stand-in assert that a word which must fit a limb does.
+    #[inline(always)]
+    fn expect_limb(self) -> Self {
+        self
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Lanes<V, M>([V; 5], PhantomData<M>);
+
+// SAFETY: a transparent wrapper of an array of `Pod`.
+unsafe impl<V: Vector, M: Modulus> Zeroable for Lanes<V, M> {}
+// SAFETY: as above.
+unsafe impl<V: Vector, M: Modulus> Pod for Lanes<V, M> {}
+
+#[derive(Clone, Copy)]
+pub struct WideLanes<V>([V; 10]);
+
+/// One coordinate of a window's entries, limb by limb, aligned for whole-register loads.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct LaneColumn([[u64; ENTRIES]; 5]);
+
+impl LaneColumn {
+    pub fn new<M: Modulus>(entries: &[Residue<M>; ENTRIES]) -> Self {
+        let entries = entries.map(|entry| to_limbs(&entry));
+        Self(from_fn(|limb| from_fn(|entry| entries[entry][limb])))
+    }
+}
+
+/// Moves from the radix 2^256 to 2^260.
+#[inline(always)]
+fn to_limbs<M: Modulus>(value: &Residue<M>) -> [u64; 5] {
+    limbs::split(&value.times(16).0, 0, LIMB_BITS)
+}
+
+const fn multiple_of_prime<M: Modulus>(factor: u64) -> [u64; 5] {
+    limbs::split(&limbs::mul::<4, 1, 5>(&M::P, &[factor]), 0, LIMB_BITS)
+}
+
+/// Applies `$body` to each limb index, unrolled: closures would not inherit the instruction set.
+macro_rules! each_limb {
+    ($i:ident < $count:literal => $body:expr) => {{
+        let mut out = [V::zeroed(); $count];
+        let mut $i = 0;
+        while $i < $count {
+            out[$i] = $body;
+            $i += 1;
+        }
+        out
+    }};
+}
+
+impl<V: Vector, M: Modulus> Lanes<V, M> {
+    const PRIME: [u64; 5] = multiple_of_prime::<M>(1);
+
+    /// 2^260 − P.
+    const COMPLEMENT: [u64; 5] = limbs::split(&limbs::sub(&[0; 5], &limbs::resize(&M::P)).0, 0, LIMB_BITS);
+
+    /// 2^260 / P, rounded down.
+    const RECIPROCAL: u64 = M::RECIPROCAL >> 59;
+
+    #[inline(always)]
+    fn constant(limbs: [u64; 5]) -> Self {
+        Self(each_limb!(i < 5 => V::splat(limbs[i])), PhantomData)
+    }
+
+    #[inline(always)]
+    fn carried(mut limbs: [V; 5]) -> Self {
+        for i in 0..4 {
+            limbs[i + 1] = limbs[i + 1].add(limbs[i].carry());
+            limbs[i] = limbs[i].low_limb();
+        }
+        Self(limbs, PhantomData)
+    }
+
+    /// Reduces a value in `0..2^260` with uncarried limbs, by a quotient estimated from the top limb.
+    #[inline(always)]
+    fn from_small_multiple(mut limbs: [V; 5]) -> Self {
+        let quotient = V::zeroed().add_high_product(limbs[4].expect_limb(), V::splat(Self::RECIPROCAL));
+        for i in 0..5 {
+            let complement = V::splat(Self::COMPLEMENT[i]);
+            limbs[i] = limbs[i].add_low_product(quotient, complement);
+            if i < 4 {
+                limbs[i + 1] = limbs[i + 1].add_high_product(quotient, complement);
+            }
+        }
+        let mut reduced = Self::carried(limbs);
+        reduced.0[4] = reduced.0[4].low_limb();
+        reduced
+    }
+
+    /// Montgomery's step: uncarried limbs congruent to `wide / 2^260`, and at most P above it.
+    #[inline(always)]
+    fn divide_by_radix(wide: &WideLanes<V>) -> [V; 5] {
+        let mut t = wide.0;
+        for i in 0..5 {
+            let multiple = V::zeroed().add_low_product(t[i], V::splat(M::NEG_INVERSE & LIMB_MASK));
+            for j in 0..5 {
+                t[i + j] = t[i + j].add_low_product(multiple, V::splat(Self::PRIME[j]));
+                t[i + j + 1] = t[i + j + 1].add_high_product(multiple, V::splat(Self::PRIME[j]));
+            }
+            t[i + 1] = t[i + 1].add(t[i].carry());
+        }
+        each_limb!(i < 5 => t[i + 5])
+    }
+}
+
+impl<V: Vector> Wide for WideLanes<V> {
+    #[inline(always)]
+    fn add(&self, other: &Self) -> Self {
+        Self(each_limb!(i < 10 => self.0[i].add(other.0[i])))
+    }
+
+    #[inline(always)]
+    fn sub(&self, other: &Self) -> Self {
+        Self(each_limb!(i < 10 => self.0[i].sub(other.0[i])))
+    }
+}
+
+impl<V: Vector, M: Modulus> Ring for Lanes<V, M> {
+    type Wide = WideLanes<V>;
+
+    #[inline(always)]
+    fn one() -> Self {
+        Self::broadcast(&Residue::ONE)
+    }
+
+    #[inline(always)]
+    fn add(&self, other: &Self) -> Self {
+        inlined!(Self, Self::from_small_multiple(each_limb!(i < 5 => self.0[i].add(other.0[i]))))
+    }
+
+    #[inline(always)]
+    fn sub(&self, other: &Self) -> Self {
+        inlined!(Self, {
+            let offset = Self::constant(const { multiple_of_prime::<M>(2) });
+            Self::from_small_multiple(each_limb!(i < 5 => self.0[i].add(offset.0[i]).sub(other.0[i])))
+        })
+    }
+
+    #[inline(always)]
+    fn times(&self, factor: u8) -> Self {
+        inlined!(Self, Self::from_small_multiple(each_limb!(i < 5 => self.0[i].times(factor))))
+    }
+
+    #[inline(always)]
+    fn add_lazy(&self, other: &Self) -> Self {
+        inlined!(Self, Self::carried(each_limb!(i < 5 => self.0[i].add(other.0[i]))))
+    }
+
+    #[inline(always)]
+    fn mul_wide(&self, other: &Self) -> WideLanes<V> {
+        let mut t = [V::zeroed(); 10];
+        for i in 0..5 {
+            for j in 0..5 {
+                let (a, b) = (self.0[j].expect_limb(), other.0[i].expect_limb());
+                t[i + j] = t[i + j].add_low_product(a, b);
+                t[i + j + 1] = t[i + j + 1].add_high_product(a, b);
+            }
+        }
+        WideLanes(t)
+    }
+
+    #[inline(always)]
+    fn square_wide(&self) -> WideLanes<V> {
+        let a = each_limb!(i < 5 => self.0[i].expect_limb());
+        let mut t = [V::zeroed(); 10];
+        for i in 0..5 {
+            for j in 0..5 {
+                if j > i {
+                    t[i + j] = t[i + j].add_low_product(a[i], a[j]);
+                    t[i + j + 1] = t[i + j + 1].add_high_product(a[i], a[j]);
+                }
+            }
+        }
+        for i in 0..5 {
+            t[2 * i] = t[2 * i].add(t[2 * i]).add_low_product(a[i], a[i]);
+            t[2 * i + 1] = t[2 * i + 1].add(t[2 * i + 1]).add_high_product(a[i], a[i]);
+        }
+        WideLanes(t)
+    }
+
+    #[inline(always)]
+    fn widen(&self) -> WideLanes<V> {
+        WideLanes(each_limb!(i < 10 => if i < 5 { V::zeroed() } else { self.0[i - 5] }))
+    }
+
+    #[inline(always)]
+    fn reduce(wide: &WideLanes<V>) -> Self {
+        let offset = Self::constant(const { multiple_of_prime::<M>(10) });
+        let quotient = Self::divide_by_radix(wide);
+        Self::from_small_multiple(each_limb!(i < 5 => quotient[i].add(offset.0[i])))
+    }
+
+    /// One scalar inversion serves all eight lanes.
+    fn invert(&self) -> Self {
+        let mut values = [Residue::ZERO; MAX_LANES];
+        self.scatter(MAX_LANES, |lane, value| values[lane] = value);
+        invert_all(&mut values);
+        Self::gather(|lane| &values[lane])
+    }
+
+    #[inline(always)]
+    fn mul(&self, other: &Self) -> Self {
+        outlined!(Self, Self::carried(Self::divide_by_radix(&self.mul_wide(other))))
+    }
+
+    #[inline(always)]
+    fn square(&self) -> Self {
+        outlined!(Self, Self::carried(Self::divide_by_radix(&self.square_wide())))
+    }
+}
+
+impl<V: Vector, M: Modulus> Field for Lanes<V, M> {
+    type Modulus = M;
+    type Column = LaneColumn;
+
+    const LANES: usize = MAX_LANES;
+
+    #[inline(always)]
+    fn outline<T>(body: impl FnOnce() -> T) -> T {
+        V::outline(body)
+    }
+
+    #[inline(always)]
+    fn inline<T>(body: impl FnOnce() -> T) -> T {
+        V::inline(body)
+    }
+
+    #[inline(always)]
+    fn broadcast(value: &Residue<M>) -> Self {
+        inlined!(Self, Self::constant(to_limbs(value)))
+    }
+
+    fn gather<'a>(value: impl Fn(usize) -> &'a Residue<M>) -> Self {
+        let mut words = [[0; MAX_LANES]; 5];
+        for lane in 0..MAX_LANES {
+            for (words, limb) in words.iter_mut().zip(limbs::split::<5>(&value(lane).0, 0, LIMB_BITS)) {
+                words[lane] = limb;
+            }
+        }
+        // Each lane is below P, so even sixteen times it fits.
+        Self(bytemuck::cast(words), PhantomData).times(16)
+    }
+
+    fn scatter(&self, count: usize, mut store: impl FnMut(usize, Residue<M>)) {
+        let old_radix = inlined!(Self, Self::constant(const { limbs::split(&M::R, 0, LIMB_BITS) }));
+        let words: [[u64; MAX_LANES]; 5] = bytemuck::cast(self.mul(&old_radix).0);
+        for lane in 0..count {
+            let integer = limbs::join(&words.each_ref().map(|words| words[lane]), LIMB_BITS);
+            store(lane, Residue::from_below_double(&limbs::resize(&integer), integer[4] != 0));
+        }
+    }
+
+    #[inline(always)]
+    fn blend(&self, other: &Self, mask: Mask) -> Self {
+        Self(each_limb!(i < 5 => self.0[i].blend(other.0[i], mask)), PhantomData)
+    }
+
+    fn columns(table: &Table<M>) -> &[LaneColumn] {
+        table.lane_columns()
+    }
+
+    fn lookup(columns: &[LaneColumn], indices: &Indices, out: &mut [Self]) {
+        outlined!(Self, {
+            for (column, out) in columns.iter().zip(out) {
+                out.0 = each_limb!(i < 5 => V::lookup(&column.0[i], indices));
+            }
+        })
+    }
+}

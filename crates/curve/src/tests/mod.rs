@@ -1,0 +1,58 @@
+//! One suite of laws for every field and group, on every field implementation.
+
+mod fields;
+mod groups;
+mod pairing;
+mod tables;
+
+use std::io::Write;
+use std::sync::Once;
+
+use num_bigint::BigUint;
+use proptest::prelude::*;
+
+use crate::field::{Modulus, Residue};
+use crate::isa::Isa;
+
+fn isas() -> Vec<Isa> {
+    static NOTICE: Once = Once::new();
+    if Isa::ifma().is_none() {
+        // Straight to the stream, which the test harness does not capture.
+        NOTICE.call_once(|| {
+            writeln!(std::io::stderr(), "NOT RUN: the IFMA field, which this CPU lacks").unwrap()
+        });
+    }
+    [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::ifma()].into_iter().flatten().collect()
+}
+
+fn big(limbs: &[u64]) -> BigUint {
+    BigUint::from_bytes_le(&limbs.iter().flat_map(|limb| limb.to_le_bytes()).collect::<Vec<_>>())
+}
+
+fn value<M: Modulus>(residue: &Residue<M>) -> BigUint {
+    big(&residue.to_integer())
+}
+
+fn residue<M: Modulus>(integer: &BigUint) -> Residue<M> {
+    Residue::from_integer(&crate::limbs::resize(&(integer % big(&M::P)).to_u64_digits()))
+}
+
+/// Biased to the limbs and values where carries go wrong, both as stored and as integers.
+fn element<M: Modulus>() -> impl Strategy<Value = Residue<M>> + Clone {
+    let limb = prop_oneof![3 => any::<u64>(), 1 => Just(0), 2 => Just(u64::MAX), 1 => Just((1 << 52) - 1)];
+    let integer = prop_oneof![
+        4 => prop::array::uniform4(limb).prop_map(|limbs| big(&limbs) % big(&M::P)),
+        1 => (0..3u8).prop_map(BigUint::from),
+        1 => (1..4u8).prop_map(|below| big(&M::P) - below),
+    ];
+    (integer, any::<bool>()).prop_map(|(integer, as_stored)| match as_stored {
+        true => Residue::from_montgomery(crate::limbs::resize(&integer.to_u64_digits())),
+        false => residue(&integer),
+    })
+}
+
+impl<M: Modulus> core::fmt::Debug for Residue<M> {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(formatter, "{:#x}", value(self))
+    }
+}

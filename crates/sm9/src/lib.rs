@@ -1,0 +1,53 @@
+//! SM9 (GM/T 0044): signatures, encryption and key exchange in which a user's name is their public key.
+//!
+//! A key generation centre holds a master key, and extracts a private key for each identity. Everyone else
+//! needs only the master public key. The three schemes, [`sign`], [`encrypt`] and [`exchange`], have
+//! master keys of separate types.
+//!
+//! ```
+//! use smaccel_sm9::sign;
+//!
+//! let master = sign::MasterKey::generate();
+//! let key = master.extract(b"meter-0017")?;
+//! let signature = key.sign(b"42 kWh");
+//! master.public_key().verify(b"meter-0017", b"42 kWh", &signature)?;
+//! # Ok::<(), smaccel_sm9::Error>(())
+//! ```
+//!
+//! Each call runs on the calling thread. For batches across threads and GPUs, use the `smaccel` crate,
+//! which includes this one as `smaccel::sm9`. Without the `std` feature, use the `_with_rng` calls.
+
+#![cfg_attr(not(feature = "std"), no_std)]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+#[macro_use]
+#[allow(missing_docs)]
+mod wire;
+
+pub mod encrypt;
+pub mod exchange;
+pub mod group;
+pub mod sign;
+
+mod keys;
+#[allow(missing_docs)]
+mod protocol;
+#[allow(missing_docs)]
+mod scheme;
+
+pub use keys::{MasterKey, MasterPublicKey, UserKey};
+pub use scheme::{Encryption, Exchange, Scheme, Signing};
+pub use smaccel_base::{Error, SharedKey};
+
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::protocol::encrypt::*;
+    pub use crate::protocol::exchange::*;
+    pub use crate::protocol::extract::*;
+    pub use crate::protocol::parts::*;
+    pub use crate::protocol::sign::*;
+    pub use crate::scheme::{KeyPoint, P1, P2, P2_ARGUMENT};
+    pub use crate::wire::Wraps;
+}

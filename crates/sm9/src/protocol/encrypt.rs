@@ -1,0 +1,160 @@
+//! GM/T 0044.4, sections 6 and 7.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use smaccel_base::internals::{Streams, key_bytes_mut, usable_key_len, zeroed_key};
+use smaccel_curve::internals::{G1, Gt, Isa, PerLane};
+use smaccel_hash::internals::{Hasher, Hashers, MAX_DERIVED_LEN, derive_each, finalize_each, update_each};
+use subtle::ConstantTimeEq;
+use zeroize::{Zeroize, Zeroizing};
+
+use super::steps::{encode, finite, hash_identities, mul_identity_points, pair_with_keys, secrets};
+use super::{each, nonce, with_retries};
+use crate::encrypt::{Ciphertext, Encapsulation, MasterPublicKey, UserKey};
+use crate::{Error, SharedKey};
+
+/// The length of K2, which follows the key stream K1.
+const TAG_KEY_LEN: usize = 32;
+
+/// An identity and a key length.
+pub type EncapsulateItem<'a> = (&'a [u8], usize);
+pub type DecapsulateItem<'a> = (&'a UserKey, &'a [u8], &'a Encapsulation, usize);
+/// An identity and a message.
+pub type EncryptItem<'a> = (&'a [u8], &'a [u8]);
+pub type DecryptItem<'a> = (&'a UserKey, &'a [u8], &'a Ciphertext);
+
+pub fn check_message_len(len: usize) -> Result<usize, Error> {
+    match len {
+        0 => Err(Error::EmptyMessage),
+        _ if len as u64 > MAX_DERIVED_LEN - TAG_KEY_LEN as u64 => Err(Error::MessageTooLong),
+        _ => Ok(len),
+    }
+}
+
+/// Hashers that have read the KDF's input C ‖ w ‖ ID.
+fn kdf_inputs(points: &[G1], w: PerLane<Gt>, identities: &[&[u8]]) -> Hashers {
+    let (points, w) = (each(points.len(), |i| points[i].to_coordinates()), encode(w));
+    let mut hashers = Hasher::many(points.len(), &[]);
+    update_each(&mut hashers, |i| &points[i]);
+    update_each(&mut hashers, |i| &w[i]);
+    update_each(&mut hashers, |i| identities[i]);
+    hashers
+}
+
+fn is_all_zero(bytes: &[u8]) -> bool {
+    bytes.iter().fold(0, |any, byte| any | byte).ct_eq(&0).into()
+}
+
+/// Fills each of `keys`, and draws a new nonce while all but its last `spare` bytes are zero.
+fn encapsulate_into(
+    isa: Isa,
+    master: &MasterPublicKey,
+    identities: &[&[u8]],
+    keys: &mut [&mut [u8]],
+    spare: usize,
+    streams: Streams<'_>,
+) -> PerLane<G1> {
+    let h1 = hash_identities(identities, master.hid()); // A1
+    with_retries(keys.len(), |items, attempt| {
+        let count = items.len();
+        let r = secrets(count, |i| nonce::draw(streams, items[i], attempt)); // A2
+        let c = mul_identity_points(isa, master, &each(count, |i| h1[items[i]]), &r); // A3
+        let w = master.g().mul_each(isa, &r); // A4, A5
+        let pending = keys.iter_mut().enumerate().filter(|(item, _)| items.contains(item));
+        let inputs = kdf_inputs(&c, w, &each(count, |i| identities[items[i]]));
+        derive_each(&inputs, pending.map(|(_, key)| &mut **key)); // A6
+        each(count, |i| {
+            let checked = &keys[items[i]][..keys[items[i]].len() - spare];
+            (checked.is_empty() || !is_all_zero(checked)).then_some(c[i])
+        })
+    })
+}
+
+pub fn encapsulate_each(
+    isa: Isa,
+    master: &MasterPublicKey,
+    items: &[EncapsulateItem<'_>],
+    streams: Streams<'_>,
+) -> PerLane<Result<(SharedKey, Encapsulation), Error>> {
+    let lens = each(items.len(), |i| usable_key_len(items[i].1));
+    let mut keys = each(items.len(), |i| zeroed_key(lens[i].unwrap_or(0)));
+    let identities = each(items.len(), |i| items[i].0);
+    let mut outputs: PerLane<_> = keys.iter_mut().map(key_bytes_mut).collect();
+    let c = encapsulate_into(isa, master, &identities, &mut outputs, 0, streams);
+    drop(outputs);
+    let result = |(i, key): (usize, SharedKey)| lens[i].and(finite(c[i])).map(|c| (key, Encapsulation(c)));
+    keys.into_iter().enumerate().map(result).collect()
+}
+
+pub fn encrypt_each(
+    isa: Isa,
+    master: &MasterPublicKey,
+    items: &[EncryptItem<'_>],
+    streams: Streams<'_>,
+) -> PerLane<Result<Ciphertext, Error>> {
+    let lens = each(items.len(), |i| check_message_len(items[i].1.len()));
+    let mut bodies = each(items.len(), |i| vec![0; lens[i].unwrap_or(0) + TAG_KEY_LEN]);
+    let identities = each(items.len(), |i| items[i].0);
+    let mut outputs: PerLane<_> = bodies.iter_mut().map(Vec::as_mut_slice).collect();
+    let c1 = encapsulate_into(isa, master, &identities, &mut outputs, TAG_KEY_LEN, streams);
+    drop(outputs);
+
+    // K1 ‖ K2 becomes C2 ‖ K2, which is what the tag hashes.
+    for (i, body) in bodies.iter_mut().enumerate() {
+        xor(body, &items[i].1[..lens[i].unwrap_or(0)]);
+    }
+    let mut hashers = Hasher::many(items.len(), &[]);
+    update_each(&mut hashers, |i| &bodies[i]);
+    let c3 = finalize_each(hashers); // A7
+    let result = |(i, body): (usize, Vec<u8>)| {
+        let c2 = without_tag_key(body);
+        lens[i].and(finite(c1[i])).map(|c1| Ciphertext { c1: Encapsulation(c1), c2, c3: c3[i] })
+    };
+    bodies.into_iter().enumerate().map(result).collect()
+}
+
+pub fn decapsulate_each(isa: Isa, items: &[DecapsulateItem<'_>]) -> PerLane<Result<SharedKey, Error>> {
+    // B1: parsing has checked C.
+    let count = items.len();
+    let lens = each(count, |i| usable_key_len(items[i].3));
+    let c = each(count, |i| items[i].2.0);
+    let w = pair_with_keys(isa, &c, &each(count, |i| &items[i].0.point)); // B2
+    let mut keys = each(count, |i| zeroed_key(lens[i].unwrap_or(0)));
+    derive_each(&kdf_inputs(&c, w, &each(count, |i| items[i].1)), keys.iter_mut().map(key_bytes_mut)); // B3
+    let checked =
+        |key: SharedKey| if is_all_zero(key.as_bytes()) { Err(Error::DecryptionFailed) } else { Ok(key) };
+    keys.into_iter().zip(lens).map(|(key, len)| len.and(checked(key))).collect()
+}
+
+pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u8>, Error>> {
+    // B1: parsing has checked C1.
+    let count = items.len();
+    let (c1, c2) = (each(count, |i| items[i].2.c1.0), each(count, |i| &items[i].2.c2[..]));
+    let w = pair_with_keys(isa, &c1, &each(count, |i| &items[i].0.point)); // B2
+    let mut keys = each(count, |i| Zeroizing::new(vec![0; c2[i].len() + TAG_KEY_LEN]));
+    derive_each(&kdf_inputs(&c1, w, &each(count, |i| items[i].1)), keys.iter_mut().map(|key| &mut key[..])); // B3
+
+    let mut hashers = Hasher::many(count, &[]);
+    update_each(&mut hashers, |i| c2[i]);
+    update_each(&mut hashers, |i| &keys[i][c2[i].len()..]);
+    let tags = Zeroizing::new(finalize_each(hashers)); // B4
+    each(count, |i| {
+        if is_all_zero(&keys[i][..c2[i].len()]) | !bool::from(tags[i].ct_eq(&items[i].2.c3)) {
+            return Err(Error::DecryptionFailed);
+        }
+        xor(&mut keys[i], c2[i]);
+        Ok(without_tag_key(core::mem::take(&mut keys[i])))
+    })
+}
+
+fn xor(target: &mut [u8], source: &[u8]) {
+    target.iter_mut().zip(source).for_each(|(target, source)| *target ^= source);
+}
+
+fn without_tag_key(mut body: Vec<u8>) -> Vec<u8> {
+    let len = body.len() - TAG_KEY_LEN;
+    body[len..].zeroize();
+    body.truncate(len);
+    body
+}

@@ -1,0 +1,116 @@
+/* The contract between the host and the kernels. src/cuda/abi.rs is generated from this file.
+ *
+ * A kernel takes an input buffer and an output buffer, and runs one thread for each item.
+ *
+ *   input:   Header, tables, one Spans an item, one input record an item, byte strings
+ *   output:  one output record an item, byte strings
+ *
+ * The host pads the items to a multiple of BLOCK_THREADS with zeroed records, which every kernel must
+ * survive. So no thread leaves early, and every warp is whole at every shuffle. */
+#pragma once
+
+#include <stdint.h>
+
+#define ABI_ALIGNED __attribute__((aligned(16)))
+
+enum { BLOCK_THREADS = 128 };
+
+/* An element of a prime field: little-endian, in Montgomery form for 2^256, fully reduced. */
+typedef struct ABI_ALIGNED {
+  uint32_t limbs[8];
+} AbiField;
+
+typedef struct {
+  AbiField coordinates[2];
+} AbiG1;
+
+typedef struct {
+  AbiField coordinates[4];
+} AbiG2;
+
+typedef struct {
+  AbiField coordinates[12];
+} AbiGt;
+
+typedef struct ABI_ALIGNED {
+  uint8_t bytes[32];
+} AbiDigest;
+
+/* The offset is a multiple of four, and the bytes up to the next multiple belong to the span. */
+typedef struct {
+  uint32_t offset;
+  uint32_t length;
+} Span;
+
+/* An item's byte strings. Each kernel says what they are. */
+typedef struct {
+  Span inputs[2];
+  Span output;
+} Spans;
+
+/* Indices into Header.tables. */
+enum {
+  TABLE_BASE,       /* multiples of a generator, or of a caller's base */
+  TABLE_BASE_LINES, /* the lines of P2 */
+  TABLE_PUBLIC,     /* the master public key: multiples in G1, lines in G2 */
+  TABLE_G,          /* powers of the standard's g */
+  TABLE_KEY,        /* the user key that all items share: multiples in G1, lines in G2 */
+  TABLE_NONCES,     /* the first fixed_nonces nonces, in test builds alone */
+  TABLE_COUNT
+};
+
+/* Header.mode. */
+enum { MODE_PLAIN, MODE_STREAM_CIPHER, MODE_RESPONDER };
+
+typedef struct {
+  AbiDigest seed;
+  AbiDigest master_fingerprint;
+  AbiField master_secret;
+  /* The place of this launch's first item in its batch, which is its ChaCha20 stream. */
+  uint64_t first_item;
+  uint32_t hid;
+  uint32_t mode;
+  uint32_t fixed_nonces;
+  /* Offsets into the input. A table at 0 is absent. */
+  uint32_t spans;
+  uint32_t records;
+  uint32_t tables[TABLE_COUNT];
+  uint32_t unused[3];
+} Header;
+
+typedef struct {
+  AbiField h;
+  AbiG1 s;
+} AbiSignature;
+
+typedef struct {
+  AbiG1 point;
+  AbiDigest tag;
+} Encapsulated;
+
+typedef struct {
+  AbiG2 key;
+  Encapsulated received;
+} DecapsulateInput;
+
+typedef struct {
+  AbiField nonce;
+  AbiG1 point;
+} Ephemeral;
+
+typedef struct {
+  AbiG2 key;
+  AbiG1 peer_point;
+  Ephemeral own; /* a responder makes its own instead */
+} ExchangeInput;
+
+typedef struct {
+  AbiG1 point;
+  AbiDigest own_confirmation;
+  AbiDigest peer_confirmation;
+} ExchangeOutput;
+
+typedef struct {
+  AbiG1 p;
+  AbiG2 q;
+} PairingInput;

@@ -1,0 +1,9 @@
+// The kernels, for a GPU.
+#include "entry_points.cuh"
+
+#define DEFINE_KERNEL(name, body, blocks)                                                                    \
+  extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks) name(const u8 *input, u8 *output) {    \
+    body(Item{input, output, blockIdx.x * BLOCK_THREADS + threadIdx.x});                                     \
+  }
+
+FOR_EACH_KERNEL(DEFINE_KERNEL)

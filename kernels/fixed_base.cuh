@@ -1,0 +1,40 @@
+// Multiples of a base from the table that the host built for it. The whole warp must call these together.
+#pragma once
+
+#include "gt.cuh"
+#include "point.cuh"
+#include "recode.cuh"
+
+// By window, then coordinate, then entry.
+using Table = const Limbs<8> *;
+
+// Sets `sum` to [k]base, or adds that to it.
+template <class Entry>
+OUTLINE void sum_windows(typename Entry::Sum &sum, bool accumulate, Table table, const Scalar &scalar) {
+  OddWindows digits(scalar);
+  NO_UNROLL
+  for (int window = 0; window < WINDOWS; window++) {
+    Digit digit = digits[window];
+    Entry entry;
+    UNROLL
+    for (u32 i = 0; i < sizeof(Entry) / sizeof(Fq); i++, table += ENTRIES)
+      reinterpret_cast<Limbs<8> *>(&entry)[i] = warp_lookup(table, digit.index);
+    entry.negate_if(digit.negative);
+    if (window > 0 || accumulate)
+      entry.add_to(sum);
+    else
+      sum = entry.to_sum();
+  }
+}
+
+template <class R> INLINE void table_multiple(Affine<R> &out, Table table, const Scalar &scalar) {
+  Projective<R> sum;
+  sum_windows<Affine<R>>(sum, false, table, scalar);
+  out = sum.to_affine();
+}
+
+INLINE void table_multiple(Gt &out, Table table, const Scalar &scalar) {
+  sum_windows<Torus>(out.value, false, table, scalar);
+  out.value.conjugate();
+  out.value.conjugate_over_self();
+}

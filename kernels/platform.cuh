@@ -1,0 +1,123 @@
+// All that differs between the GPU and the host build, which runs the same kernels in tests.
+#pragma once
+
+#include <stdint.h>
+
+using u8 = uint8_t;
+using u32 = uint32_t;
+using u64 = uint64_t;
+using i32 = int32_t;
+using i64 = int64_t;
+
+#ifdef __CUDACC__
+
+#define INLINE __device__ __forceinline__
+#define OUTLINE __device__ __noinline__
+#define CONSTANT __constant__ const
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+// One run of additions, or of subtractions, through the carry flag. Two runs must not interleave.
+class CarryChain {
+  bool started = false; // known at compile time, once loops are unrolled
+
+public:
+  INLINE u32 add(u32 a, u32 b) {
+    if (started)
+      asm volatile("addc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    else
+      asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    started = true;
+    return a;
+  }
+
+  INLINE u32 sub(u32 a, u32 b) {
+    if (started)
+      asm volatile("subc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    else
+      asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    started = true;
+    return a;
+  }
+
+  // The assembler fuses each pair into one IMAD.WIDE.
+  INLINE void add_product(u32 &low, u32 &high, u32 a, u32 b) {
+    if (started)
+      asm volatile("madc.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+    else
+      asm volatile("mad.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+    asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(high) : "r"(a), "r"(b));
+    started = true;
+  }
+};
+
+// `b` where the mask is set, and `a` elsewhere, as logic that cannot become a branch or a skipped load.
+INLINE u32 blend(u32 a, u32 b, u32 mask) {
+  asm("lop3.b32 %0, %1, %2, %0, 0xCA;" : "+r"(a) : "r"(mask), "r"(b));
+  return a;
+}
+
+// Entry `index` of 32. Each thread of the warp loads its own entry, whatever the index.
+template <class Entry> INLINE Entry warp_lookup(const Entry *entries, u32 index) {
+  Entry entry = entries[threadIdx.x % 32];
+  UNROLL
+  for (u32 &word : entry.words)
+    word = __shfl_sync(~0u, word, index);
+  return entry;
+}
+
+INLINE bool warp_any(bool condition) { return __any_sync(~0u, condition); }
+
+// Gathers threads that messages of different lengths have parted.
+INLINE void warp_converge() { __syncwarp(); }
+
+INLINE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
+
+#else
+
+#define INLINE inline
+#define OUTLINE
+#define CONSTANT static const
+#define UNROLL
+#define NO_UNROLL
+
+class CarryChain {
+  u32 flag = 0;
+
+public:
+  u32 add(u32 a, u32 b) {
+    u64 sum = u64{a} + b + flag;
+    flag = u32(sum >> 32);
+    return u32(sum);
+  }
+
+  u32 sub(u32 a, u32 b) {
+    u64 difference = u64{a} - b - flag;
+    flag = u32(difference >> 63);
+    return u32(difference);
+  }
+
+  void add_product(u32 &low, u32 &high, u32 a, u32 b) {
+    u64 product = u64{a} * b;
+    low = add(low, u32(product));
+    high = add(high, u32(product >> 32));
+  }
+};
+
+inline u32 blend(u32 a, u32 b, u32 mask) { return a ^ ((a ^ b) & mask); }
+
+// The host runs a warp of one thread.
+template <class Entry> Entry warp_lookup(const Entry *entries, u32 index) { return entries[index % 32]; }
+inline bool warp_any(bool condition) { return condition; }
+inline void warp_converge() {}
+
+inline u32 swap_bytes(u32 word) {
+  return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
+}
+
+#endif
+
+// All ones if the lowest bit is set.
+INLINE u32 mask_of(u32 bit) { return 0 - (bit & 1); }
+
+INLINE u32 rotate_left(u32 word, u32 bits) { return word << bits | word >> (32 - bits); }

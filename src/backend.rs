@@ -1,0 +1,39 @@
+//! What the CPU and a GPU have in common.
+
+use smaccel_base::internals::Seed;
+
+use crate::cpu::{CpuBackend, CpuOperation};
+use crate::operation::{ItemAt, Operation, Outcome};
+
+/// An operation that every backend in this build can run.
+#[cfg(kernels)]
+pub trait Runnable: CpuOperation + crate::cuda::DeviceOperation {}
+#[cfg(kernels)]
+impl<O: CpuOperation + crate::cuda::DeviceOperation> Runnable for O {}
+
+/// An operation that every backend in this build can run.
+#[cfg(not(kernels))]
+pub trait Runnable: CpuOperation {}
+#[cfg(not(kernels))]
+impl<O: CpuOperation> Runnable for O {}
+
+/// One batch, as all of its backends see it.
+pub struct Job<'j, 'a, O: Operation> {
+    pub operation: &'j O,
+    pub item: &'j ItemAt<'j, 'a, O>,
+    pub seed: &'j Seed,
+}
+
+/// Why a backend could not finish its share. The CPU then runs it.
+pub type Fault = String;
+
+pub trait Backend {
+    /// Runs the items from `first` on, one for each result. Returns how many it left to `cpu`.
+    fn run<O: Runnable>(
+        &self,
+        job: &Job<'_, '_, O>,
+        cpu: &CpuBackend,
+        first: usize,
+        results: &mut [Outcome<O>],
+    ) -> Result<usize, Fault>;
+}

@@ -1,0 +1,88 @@
+//! SM9 verification on CPU lanes, with the identity cache.
+
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+use smaccel_base::internals::Streams;
+use smaccel_curve::internals::{Isa, MAX_LANES, PerLane, StoredLines};
+use smaccel_sm9::internals as protocol;
+
+use super::sm9::map;
+use super::{CpuBackend, CpuOperation, TASK_ITEMS};
+use crate::Operation;
+use crate::identity_cache::{IdentityCache, Key, Known};
+use crate::operation::Outcome;
+use crate::ops::Sm9Verify;
+
+type PerTask<T> = ArrayVec<T, TASK_ITEMS>;
+type Item<'a> = <Sm9Verify as Operation>::Item<'a>;
+
+impl CpuOperation for Sm9Verify {
+    fn run_lanes(&self, isa: Isa, items: &[Item<'_>], _: Streams<'_>) -> PerLane<Outcome<Self>> {
+        let messages = protocol::read_messages(&map(items, |item| item.1));
+        protocol::verify_each(
+            isa,
+            &self.master,
+            &map(items, |item| item.0),
+            &messages,
+            &map(items, |item| item.2),
+        )
+    }
+
+    fn run_task(
+        &self,
+        cpu: &CpuBackend,
+        items: &[Item<'_>],
+        streams: Streams<'_>,
+        results: &mut [Outcome<Self>],
+    ) {
+        let (mut keys, mut known) = (PerTask::new(), PerTask::new());
+        if cpu.cache.is_enabled() {
+            for group in items.chunks(MAX_LANES) {
+                keys.extend(IdentityCache::keys(&self.master, &map(group, |item| item.0)));
+            }
+            cpu.cache.find(&keys, |signer| known.push(signer));
+        }
+
+        // The lanes of a group all take one path. Give up a few hits rather than add a group.
+        let lines_of = |index: usize| match known.get(index) {
+            Some(Known::Lines(lines)) => Some((index, &**lines)),
+            _ => None,
+        };
+        let mut hits: PerTask<(usize, &StoredLines)> = (0..items.len()).filter_map(lines_of).collect();
+        let groups = |count: usize| count.div_ceil(MAX_LANES);
+        if groups(hits.len()) + groups(items.len() - hits.len()) > groups(items.len()) {
+            hits.truncate(hits.len() - hits.len() % MAX_LANES);
+        }
+        let misses: PerTask<usize> =
+            (0..items.len()).filter(|&index| hits.iter().all(|hit| hit.0 != index)).collect();
+
+        for group in hits.chunks(MAX_LANES) {
+            let messages = protocol::read_messages(&map(group, |hit| items[hit.0].1));
+            let (lines, signatures) = (map(group, |hit| hit.1), map(group, |hit| items[hit.0].2));
+            let verdicts = protocol::verify_known_each(cpu.isa, &self.master, &lines, &messages, &signatures);
+            group.iter().zip(verdicts).for_each(|(hit, verdict)| results[hit.0] = verdict);
+        }
+        for group in misses.chunks(MAX_LANES) {
+            let verdicts = self.run_lanes(cpu.isa, &map(group, |index| items[index]), streams);
+            group.iter().zip(verdicts).for_each(|(&index, verdict)| results[index] = verdict);
+        }
+
+        // Only valid signatures count, so a forger cannot push real signers out.
+        let valid = || (0..known.len()).filter(|&index| results[index].is_ok());
+        cpu.cache
+            .remember(valid().filter(|&i| matches!(known[i], Known::Never)).map(|i| (keys[i], Known::Once)));
+        let mut returning: PerTask<(Key, &[u8])> = PerTask::new();
+        for index in valid().filter(|&index| matches!(known[index], Known::Once)) {
+            if returning.iter().all(|signer| signer.0 != keys[index]) {
+                returning.push((keys[index], items[index].0));
+            }
+        }
+        for group in returning.chunks(MAX_LANES) {
+            let lines = protocol::identity_lines_each(cpu.isa, &self.master, &map(group, |signer| signer.1));
+            cpu.cache.remember(
+                group.iter().zip(lines).map(|(signer, lines)| (signer.0, Known::Lines(Arc::new(lines)))),
+            );
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The threads that share a batch. Work that cannot be shared stays on the caller's thread.
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+
+/// Below this many values, waking threads costs more than filling or dropping them.
+const BULK: usize = 1 << 14;
+
+pub enum Workers {
+    Caller,
+    /// Rayon's global pool, or the one that the caller is in.
+    Ambient,
+    Pool(ThreadPool),
+}
+
+impl Workers {
+    pub fn new(name: &'static str, threads: usize) -> Result<Self, ThreadPoolBuildError> {
+        if threads == 1 {
+            return Ok(Self::Caller);
+        }
+        ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(move |i| format!("{name}-{i}"))
+            .build()
+            .map(Self::Pool)
+    }
+
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Caller => 1,
+            Self::Ambient => rayon::current_num_threads(),
+            Self::Pool(pool) => pool.current_num_threads(),
+        }
+    }
+
+    fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match self {
+            Self::Pool(pool) => pool.install(work),
+            _ => work(),
+        }
+    }
+
+    fn shares(&self, tasks: usize) -> bool {
+        tasks > 1 && !matches!(self, Self::Caller)
+    }
+
+    /// Calls `work` with the number and the contents of each chunk.
+    pub fn for_each_chunk<T: Send>(
+        &self,
+        values: &mut [T],
+        size: usize,
+        work: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        let work = |(index, chunk)| work(index, chunk);
+        if self.shares(values.len().div_ceil(size)) {
+            self.install(|| values.par_chunks_mut(size).enumerate().with_max_len(1).for_each(work));
+        } else {
+            values.chunks_mut(size).enumerate().for_each(work);
+        }
+    }
+
+    /// A vector whose pages are first touched in parallel.
+    pub fn filled<T: Send>(&self, count: usize, value: impl Fn() -> T + Sync) -> Vec<T> {
+        if self.shares(count / BULK) {
+            self.install(|| (0..count).into_par_iter().with_min_len(BULK / 4).map(|_| value()).collect())
+        } else {
+            (0..count).map(|_| value()).collect()
+        }
+    }
+
+    pub fn drop_all<T: Send>(&self, values: Vec<T>) {
+        if self.shares(values.len() / BULK) {
+            self.install(|| values.into_par_iter().with_min_len(BULK / 4).for_each(drop));
+        }
+    }
+}

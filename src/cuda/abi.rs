@@ -1,0 +1,242 @@
+//! Generated from kernels/abi.h by `.ci/bindgen > src/cuda/abi.rs`. Do not edit.
+#![allow(non_camel_case_types)]
+
+pub const BLOCK_THREADS: _bindgen_ty_1 = 128;
+pub type _bindgen_ty_1 = ::core::ffi::c_uint;
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct AbiField {
+    pub limbs: [u32; 8usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of AbiField"][::core::mem::size_of::<AbiField>() - 32usize];
+    ["Alignment of AbiField"][::core::mem::align_of::<AbiField>() - 16usize];
+    ["Offset of field: AbiField::limbs"][::core::mem::offset_of!(AbiField, limbs) - 0usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct AbiG1 {
+    pub coordinates: [AbiField; 2usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of AbiG1"][::core::mem::size_of::<AbiG1>() - 64usize];
+    ["Alignment of AbiG1"][::core::mem::align_of::<AbiG1>() - 16usize];
+    ["Offset of field: AbiG1::coordinates"][::core::mem::offset_of!(AbiG1, coordinates) - 0usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct AbiG2 {
+    pub coordinates: [AbiField; 4usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of AbiG2"][::core::mem::size_of::<AbiG2>() - 128usize];
+    ["Alignment of AbiG2"][::core::mem::align_of::<AbiG2>() - 16usize];
+    ["Offset of field: AbiG2::coordinates"][::core::mem::offset_of!(AbiG2, coordinates) - 0usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct AbiGt {
+    pub coordinates: [AbiField; 12usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of AbiGt"][::core::mem::size_of::<AbiGt>() - 384usize];
+    ["Alignment of AbiGt"][::core::mem::align_of::<AbiGt>() - 16usize];
+    ["Offset of field: AbiGt::coordinates"][::core::mem::offset_of!(AbiGt, coordinates) - 0usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct AbiDigest {
+    pub bytes: [u8; 32usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of AbiDigest"][::core::mem::size_of::<AbiDigest>() - 32usize];
+    ["Alignment of AbiDigest"][::core::mem::align_of::<AbiDigest>() - 16usize];
+    ["Offset of field: AbiDigest::bytes"][::core::mem::offset_of!(AbiDigest, bytes) - 0usize];
+};
+#[repr(C)]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Span {
+    pub offset: u32,
+    pub length: u32,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Span"][::core::mem::size_of::<Span>() - 8usize];
+    ["Alignment of Span"][::core::mem::align_of::<Span>() - 4usize];
+    ["Offset of field: Span::offset"][::core::mem::offset_of!(Span, offset) - 0usize];
+    ["Offset of field: Span::length"][::core::mem::offset_of!(Span, length) - 4usize];
+};
+#[repr(C)]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Spans {
+    pub inputs: [Span; 2usize],
+    pub output: Span,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Spans"][::core::mem::size_of::<Spans>() - 24usize];
+    ["Alignment of Spans"][::core::mem::align_of::<Spans>() - 4usize];
+    ["Offset of field: Spans::inputs"][::core::mem::offset_of!(Spans, inputs) - 0usize];
+    ["Offset of field: Spans::output"][::core::mem::offset_of!(Spans, output) - 16usize];
+};
+pub const TABLE_BASE: _bindgen_ty_2 = 0;
+pub const TABLE_BASE_LINES: _bindgen_ty_2 = 1;
+pub const TABLE_PUBLIC: _bindgen_ty_2 = 2;
+pub const TABLE_G: _bindgen_ty_2 = 3;
+pub const TABLE_KEY: _bindgen_ty_2 = 4;
+pub const TABLE_NONCES: _bindgen_ty_2 = 5;
+pub const TABLE_COUNT: _bindgen_ty_2 = 6;
+pub type _bindgen_ty_2 = ::core::ffi::c_uint;
+pub const MODE_PLAIN: _bindgen_ty_3 = 0;
+pub const MODE_STREAM_CIPHER: _bindgen_ty_3 = 1;
+pub const MODE_RESPONDER: _bindgen_ty_3 = 2;
+pub type _bindgen_ty_3 = ::core::ffi::c_uint;
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Header {
+    pub seed: AbiDigest,
+    pub master_fingerprint: AbiDigest,
+    pub master_secret: AbiField,
+    pub first_item: u64,
+    pub hid: u32,
+    pub mode: u32,
+    pub fixed_nonces: u32,
+    pub spans: u32,
+    pub records: u32,
+    pub tables: [u32; 6usize],
+    pub unused: [u32; 3usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Header"][::core::mem::size_of::<Header>() - 160usize];
+    ["Alignment of Header"][::core::mem::align_of::<Header>() - 16usize];
+    ["Offset of field: Header::seed"][::core::mem::offset_of!(Header, seed) - 0usize];
+    ["Offset of field: Header::master_fingerprint"]
+        [::core::mem::offset_of!(Header, master_fingerprint) - 32usize];
+    ["Offset of field: Header::master_secret"][::core::mem::offset_of!(Header, master_secret) - 64usize];
+    ["Offset of field: Header::first_item"][::core::mem::offset_of!(Header, first_item) - 96usize];
+    ["Offset of field: Header::hid"][::core::mem::offset_of!(Header, hid) - 104usize];
+    ["Offset of field: Header::mode"][::core::mem::offset_of!(Header, mode) - 108usize];
+    ["Offset of field: Header::fixed_nonces"][::core::mem::offset_of!(Header, fixed_nonces) - 112usize];
+    ["Offset of field: Header::spans"][::core::mem::offset_of!(Header, spans) - 116usize];
+    ["Offset of field: Header::records"][::core::mem::offset_of!(Header, records) - 120usize];
+    ["Offset of field: Header::tables"][::core::mem::offset_of!(Header, tables) - 124usize];
+    ["Offset of field: Header::unused"][::core::mem::offset_of!(Header, unused) - 148usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct AbiSignature {
+    pub h: AbiField,
+    pub s: AbiG1,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of AbiSignature"][::core::mem::size_of::<AbiSignature>() - 96usize];
+    ["Alignment of AbiSignature"][::core::mem::align_of::<AbiSignature>() - 16usize];
+    ["Offset of field: AbiSignature::h"][::core::mem::offset_of!(AbiSignature, h) - 0usize];
+    ["Offset of field: AbiSignature::s"][::core::mem::offset_of!(AbiSignature, s) - 32usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Encapsulated {
+    pub point: AbiG1,
+    pub tag: AbiDigest,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Encapsulated"][::core::mem::size_of::<Encapsulated>() - 96usize];
+    ["Alignment of Encapsulated"][::core::mem::align_of::<Encapsulated>() - 16usize];
+    ["Offset of field: Encapsulated::point"][::core::mem::offset_of!(Encapsulated, point) - 0usize];
+    ["Offset of field: Encapsulated::tag"][::core::mem::offset_of!(Encapsulated, tag) - 64usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct DecapsulateInput {
+    pub key: AbiG2,
+    pub received: Encapsulated,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of DecapsulateInput"][::core::mem::size_of::<DecapsulateInput>() - 224usize];
+    ["Alignment of DecapsulateInput"][::core::mem::align_of::<DecapsulateInput>() - 16usize];
+    ["Offset of field: DecapsulateInput::key"][::core::mem::offset_of!(DecapsulateInput, key) - 0usize];
+    ["Offset of field: DecapsulateInput::received"]
+        [::core::mem::offset_of!(DecapsulateInput, received) - 128usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Ephemeral {
+    pub nonce: AbiField,
+    pub point: AbiG1,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Ephemeral"][::core::mem::size_of::<Ephemeral>() - 96usize];
+    ["Alignment of Ephemeral"][::core::mem::align_of::<Ephemeral>() - 16usize];
+    ["Offset of field: Ephemeral::nonce"][::core::mem::offset_of!(Ephemeral, nonce) - 0usize];
+    ["Offset of field: Ephemeral::point"][::core::mem::offset_of!(Ephemeral, point) - 32usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct ExchangeInput {
+    pub key: AbiG2,
+    pub peer_point: AbiG1,
+    pub own: Ephemeral,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of ExchangeInput"][::core::mem::size_of::<ExchangeInput>() - 288usize];
+    ["Alignment of ExchangeInput"][::core::mem::align_of::<ExchangeInput>() - 16usize];
+    ["Offset of field: ExchangeInput::key"][::core::mem::offset_of!(ExchangeInput, key) - 0usize];
+    ["Offset of field: ExchangeInput::peer_point"]
+        [::core::mem::offset_of!(ExchangeInput, peer_point) - 128usize];
+    ["Offset of field: ExchangeInput::own"][::core::mem::offset_of!(ExchangeInput, own) - 192usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct ExchangeOutput {
+    pub point: AbiG1,
+    pub own_confirmation: AbiDigest,
+    pub peer_confirmation: AbiDigest,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of ExchangeOutput"][::core::mem::size_of::<ExchangeOutput>() - 128usize];
+    ["Alignment of ExchangeOutput"][::core::mem::align_of::<ExchangeOutput>() - 16usize];
+    ["Offset of field: ExchangeOutput::point"][::core::mem::offset_of!(ExchangeOutput, point) - 0usize];
+    ["Offset of field: ExchangeOutput::own_confirmation"]
+        [::core::mem::offset_of!(ExchangeOutput, own_confirmation) - 64usize];
+    ["Offset of field: ExchangeOutput::peer_confirmation"]
+        [::core::mem::offset_of!(ExchangeOutput, peer_confirmation) - 96usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct PairingInput {
+    pub p: AbiG1,
+    pub q: AbiG2,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of PairingInput"][::core::mem::size_of::<PairingInput>() - 192usize];
+    ["Alignment of PairingInput"][::core::mem::align_of::<PairingInput>() - 16usize];
+    ["Offset of field: PairingInput::p"][::core::mem::offset_of!(PairingInput, p) - 0usize];
+    ["Offset of field: PairingInput::q"][::core::mem::offset_of!(PairingInput, q) - 64usize];
+};

@@ -1,0 +1,66 @@
+//! What an operation tells the CUDA backend.
+
+use std::ffi::CStr;
+
+use bytemuck::{Pod, Zeroable};
+use smaccel_curve::internals::wipe;
+
+use super::abi::{Header, TABLE_COUNT};
+use crate::operation::{Described, Outcome};
+
+/// The items of one launch.
+pub trait Items<T>: ExactSizeIterator<Item = T> {}
+
+impl<T, I: ExactSizeIterator<Item = T>> Items<T> for I {}
+
+/// An operation with a kernel. The backend itself packs each item's payload as its byte strings.
+pub trait DeviceOperation: Described {
+    type InputRecord: Pod;
+    type OutputRecord: Pod;
+
+    /// Names the kernel, and gives it what the items share.
+    fn launch<'s, 'a: 's>(&'s self, items: impl Items<Self::Item<'a>>) -> Launch<'s>;
+
+    /// Whether the kernel may have this item. If not, the CPU gives its error.
+    #[inline]
+    fn accepts(&self, _item: Self::Item<'_>) -> bool {
+        true
+    }
+
+    #[inline]
+    fn pack(_item: Self::Item<'_>) -> Self::InputRecord {
+        Zeroable::zeroed()
+    }
+
+    /// A function, for one thread's use, from an item, its record and its output string to its result.
+    fn unpacker(&self) -> impl Fn(Self::Item<'_>, &Self::OutputRecord, &[u8]) -> Outcome<Self>;
+}
+
+pub struct Launch<'a> {
+    pub kernel: &'static CStr,
+    pub header: Header,
+    /// Tables travel with each chunk: they are small beside it, and so are wiped with it.
+    pub tables: [&'a [u8]; TABLE_COUNT as usize],
+}
+
+impl<'a> Launch<'a> {
+    pub fn of(kernel: &'static CStr) -> Self {
+        Self { kernel, header: Header::zeroed(), tables: Default::default() }
+    }
+
+    pub fn table(mut self, which: u32, bytes: &'a [u8]) -> Self {
+        self.tables[which as usize] = bytes;
+        self
+    }
+
+    pub fn header(mut self, change: impl FnOnce(&mut Header)) -> Self {
+        change(&mut self.header);
+        self
+    }
+}
+
+impl Drop for Launch<'_> {
+    fn drop(&mut self) {
+        wipe(std::slice::from_mut(&mut self.header));
+    }
+}

@@ -1,0 +1,80 @@
+//! Cuts a batch into pieces, which one thread packs, and joins pieces into chunks, which one launch runs.
+
+use std::ops::Range;
+
+use super::DeviceOperation;
+use super::device::Sizes;
+use crate::backend::Job;
+use crate::cpu::Workers;
+use crate::operation::Payload;
+
+/// An item with a larger payload runs on the CPU: one GPU thread would hash it slowly, while the rest wait.
+const MAX_ITEM_BYTES: usize = 1 << 20;
+
+const PIECE_ITEMS: usize = 1024;
+const PIECE_BYTES: usize = 2 * MAX_ITEM_BYTES;
+const CHUNK_BYTES: usize = 32 << 20;
+
+pub struct Piece {
+    pub items: Range<usize>,
+    /// The room that its byte strings take.
+    pub strings: Sizes,
+}
+
+impl Piece {
+    fn at(first: usize) -> Self {
+        Self { items: first..first, strings: Sizes::default() }
+    }
+
+    fn bytes(&self) -> usize {
+        self.strings.input + self.strings.output
+    }
+}
+
+/// The item's payload, unless the item is left to the CPU.
+#[inline]
+pub fn device_payload<'a, O: DeviceOperation>(operation: &O, item: O::Item<'a>) -> Option<Payload<'a>> {
+    Some(O::payload(item)).filter(|payload| payload.bytes() <= MAX_ITEM_BYTES && operation.accepts(item))
+}
+
+/// Kernels read and write strings by whole words.
+#[inline]
+pub fn room_for(len: usize) -> usize {
+    len.next_multiple_of(4)
+}
+
+pub fn pieces<O: DeviceOperation>(
+    job: &Job<'_, '_, O>,
+    workers: &Workers,
+    items: Range<usize>,
+    chunk_items: usize,
+) -> Vec<Piece> {
+    let run_items = PIECE_ITEMS.min(chunk_items);
+    let mut runs: Vec<Vec<Piece>> = items.clone().step_by(run_items).map(|_| Vec::new()).collect();
+    workers.for_each_chunk(&mut runs, 1, |run, pieces| {
+        let first = items.start + run * run_items;
+        let mut piece = Piece::at(first);
+        for index in first..items.end.min(first + run_items) {
+            if piece.bytes() >= PIECE_BYTES {
+                pieces[0].push(std::mem::replace(&mut piece, Piece::at(index)));
+            }
+            let payload = device_payload(job.operation, (job.item)(index)).unwrap_or_default();
+            piece.items.end += 1;
+            piece.strings.input += room_for(payload.inputs[0].len()) + room_for(payload.inputs[1].len());
+            piece.strings.output += room_for(payload.output_len);
+        }
+        pieces[0].push(piece);
+    });
+    runs.into_iter().flatten().collect()
+}
+
+pub fn chunks(mut pieces: &[Piece], chunk_items: usize) -> impl Iterator<Item = &[Piece]> {
+    std::iter::from_fn(move || {
+        let (mut items, mut bytes) = (0, 0);
+        let fitting = pieces.iter().take_while(|piece| {
+            (items, bytes) = (items + piece.items.len(), bytes + piece.bytes());
+            items <= chunk_items && bytes <= CHUNK_BYTES
+        });
+        pieces.split_off(..fitting.count().max(1))
+    })
+}

@@ -1,0 +1,49 @@
+//! SM9 for services. A lone call runs on a CPU core, a batch across SIMD lanes and threads, and a large batch
+//! on a CUDA GPU. A scheduler chooses, and the bytes are the same.
+//!
+//! ```
+//! use smaccel::{Engine, Error, ops, sm9};
+//!
+//! // One call needs no engine, and starts no thread.
+//! let master = sm9::sign::MasterKey::generate();
+//! let key = master.extract(b"meter-0017")?;
+//! let signature = key.sign(b"42 kWh");
+//! master.public_key().verify(b"meter-0017", b"42 kWh", &signature)?;
+//!
+//! // A batch gives one result an item, in order.
+//! let engine = Engine::new();
+//! let readings = [("meter-0017", "42 kWh", signature), ("meter-0017", "24 kWh", signature)];
+//! let verdicts = engine.run(&ops::Sm9Verify::new(master.public_key()), &readings);
+//! assert_eq!(verdicts, [Ok(()), Err(Error::BadSignature)]);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! [`sm9`] has the keys and the single calls, [`ops`] the batch operations, and [`scheduler`] the policies that
+//! place batches. The `cuda` feature adds the GPU backend.
+//!
+//! The code has not been audited.
+
+pub mod ops;
+pub mod scheduler;
+
+mod backend;
+mod builder;
+mod cpu;
+#[cfg(kernels)]
+mod cuda;
+mod engine;
+mod identity_cache;
+mod operation;
+mod status;
+
+pub use builder::{BuildError, EngineBuilder};
+pub use engine::Engine;
+pub use identity_cache::IdentityCacheStatus;
+pub use operation::{Input, Operation, OwnedInput};
+pub use smaccel_base::{Error, SharedKey};
+pub use smaccel_sm9 as sm9;
+pub use status::{BackendKind, BackendStatus, MissingBackend};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

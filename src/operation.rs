@@ -1,0 +1,123 @@
+//! What an operation is, to users and to backends.
+
+use crate::{Engine, Error};
+
+/// Work that an [`Engine`] can run in batches. It holds what its items share; see [`ops`](crate::ops).
+///
+/// No type outside this crate can implement it.
+pub trait Operation: sealed::Sealed + Send + Sync {
+    /// One item, borrowed: the arguments of the matching single call.
+    type Item<'a>: Copy + Send + Sync;
+
+    /// What a successful item gives.
+    type Output: Send;
+
+    /// Not generic over the caller's item type, so that the backends are compiled once, in this crate.
+    #[doc(hidden)]
+    fn run_on<'a>(&self, engine: &Engine, count: usize, item: &ItemAt<'_, 'a, Self>) -> Results<Self>;
+}
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+
+    /// An operation whose items may be run twice.
+    #[diagnostic::on_unimplemented(
+        message = "this operation uses up its items: pass them to `Engine::run_owned`"
+    )]
+    pub trait Repeatable {}
+}
+
+/// Anything that can lend an item to the operation `O`.
+///
+/// Tuples of the single call's arguments do, owned or borrowed, with any `AsRef<[u8]>` for bytes. So can
+/// your own types:
+///
+/// ```
+/// use smaccel::{Input, ops::Sm9Verify, sm9::sign::Signature};
+///
+/// struct Reading {
+///     meter: String,
+///     payload: Vec<u8>,
+///     signature: Signature,
+/// }
+///
+/// impl Input<Sm9Verify> for Reading {
+///     fn item(&self) -> (&[u8], &[u8], &Signature) {
+///         (self.meter.as_bytes(), &self.payload, &self.signature)
+///     }
+/// }
+/// ```
+pub trait Input<O: Operation>: Sync {
+    /// The item. It may be asked for more than once, and must be the same each time.
+    fn item(&self) -> O::Item<'_>;
+}
+
+/// An item that holds a state which its operation uses up, for [`Engine::run_owned`].
+///
+/// No type outside this crate can implement it.
+pub trait OwnedInput<O: Operation>: Input<O> + sealed::Sealed + Send {}
+
+pub type ItemAt<'f, 'a, O> = dyn Fn(usize) -> <O as Operation>::Item<'a> + Sync + 'f;
+pub type Outcome<O> = Result<<O as Operation>::Output, Error>;
+pub type Results<O> = Vec<Outcome<O>>;
+
+/// The parts of an item whose sizes vary.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Payload<'a> {
+    pub inputs: [&'a [u8]; 2],
+    pub output_len: usize,
+}
+
+impl<'a> Payload<'a> {
+    #[inline]
+    pub fn new(first: &'a [u8], second: &'a [u8], output_len: usize) -> Self {
+        Self { inputs: [first, second], output_len }
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.output_len.saturating_add(self.inputs[0].len()).saturating_add(self.inputs[1].len())
+    }
+}
+
+/// What the engine and every backend need to know of an operation.
+pub(crate) trait Described: Operation + Sized {
+    /// Whether items, results or the operation itself hold a secret.
+    const HOLDS_SECRETS: bool = true;
+    const DRAWS_NONCES: bool = false;
+
+    fn name(&self) -> &'static str;
+
+    #[inline]
+    fn payload(_item: Self::Item<'_>) -> Payload<'_> {
+        Payload::default()
+    }
+}
+
+/// Implements [`Operation`], given the item and output types.
+macro_rules! operation {
+    ($name:ident $(<$parameter:ident: $bound:ident>)?, $item:ty => $output:ty) => {
+        operation!(once $name $(<$parameter: $bound>)?, $item => $output);
+
+        impl $(<$parameter: $bound>)? crate::operation::sealed::Repeatable for $name $(<$parameter>)? {}
+    };
+    (once $name:ident $(<$parameter:ident: $bound:ident>)?, $item:ty => $output:ty) => {
+        impl $(<$parameter: $bound>)? crate::operation::sealed::Sealed for $name $(<$parameter>)? {}
+
+        impl $(<$parameter: $bound>)? crate::Operation for $name $(<$parameter>)? {
+            type Item<'a> = $item;
+            type Output = $output;
+
+            fn run_on<'a>(
+                &self,
+                engine: &crate::Engine,
+                count: usize,
+                item: &crate::operation::ItemAt<'_, 'a, Self>,
+            ) -> crate::operation::Results<Self> {
+                engine.execute(self, count, item)
+            }
+        }
+    };
+}
+
+pub(crate) use operation;

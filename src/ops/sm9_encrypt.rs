@@ -1,0 +1,113 @@
+use std::borrow::Borrow;
+
+use smaccel_sm9::encrypt::{Ciphertext, Encapsulation, MasterPublicKey, UserKey};
+use smaccel_sm9::internals::ciphertext_parts;
+
+use super::{under_master_key, without_shared_state};
+use crate::operation::{Described, Payload, operation};
+use crate::{Input, SharedKey};
+
+under_master_key!(
+    /// [`MasterPublicKey::encapsulate`](crate::sm9::MasterPublicKey::encapsulate) for each `(identity, key_len)`.
+    Sm9Encapsulate
+);
+
+operation!(Sm9Encapsulate, (&'a [u8], usize) => (SharedKey, Encapsulation));
+
+impl<I: AsRef<[u8]> + Sync> Input<Sm9Encapsulate> for (I, usize) {
+    fn item(&self) -> (&[u8], usize) {
+        (self.0.as_ref(), self.1)
+    }
+}
+
+impl Described for Sm9Encapsulate {
+    const DRAWS_NONCES: bool = true;
+
+    fn name(&self) -> &'static str {
+        "sm9-encap"
+    }
+
+    fn payload((identity, key_len): Self::Item<'_>) -> Payload<'_> {
+        Payload::new(identity, &[], key_len)
+    }
+}
+
+without_shared_state!(
+    /// [`UserKey::decapsulate`](crate::sm9::UserKey::decapsulate) for each
+    /// `(key, identity, encapsulation, key_len)`.
+    Sm9Decapsulate
+);
+
+operation!(Sm9Decapsulate, (&'a UserKey, &'a [u8], &'a Encapsulation, usize) => SharedKey);
+
+impl<K, I, E> Input<Sm9Decapsulate> for (K, I, E, usize)
+where
+    K: Borrow<UserKey> + Sync,
+    I: AsRef<[u8]> + Sync,
+    E: Borrow<Encapsulation> + Sync,
+{
+    fn item(&self) -> (&UserKey, &[u8], &Encapsulation, usize) {
+        (self.0.borrow(), self.1.as_ref(), self.2.borrow(), self.3)
+    }
+}
+
+impl Described for Sm9Decapsulate {
+    fn name(&self) -> &'static str {
+        "sm9-decap"
+    }
+
+    fn payload((_, identity, _, key_len): Self::Item<'_>) -> Payload<'_> {
+        Payload::new(identity, &[], key_len)
+    }
+}
+
+under_master_key!(
+    /// [`MasterPublicKey::encrypt`](crate::sm9::MasterPublicKey::encrypt) for each `(identity, message)`.
+    Sm9Encrypt
+);
+
+operation!(Sm9Encrypt, (&'a [u8], &'a [u8]) => Ciphertext);
+
+impl<I: AsRef<[u8]> + Sync, M: AsRef<[u8]> + Sync> Input<Sm9Encrypt> for (I, M) {
+    fn item(&self) -> (&[u8], &[u8]) {
+        (self.0.as_ref(), self.1.as_ref())
+    }
+}
+
+impl Described for Sm9Encrypt {
+    const DRAWS_NONCES: bool = true;
+
+    fn name(&self) -> &'static str {
+        "sm9-encrypt"
+    }
+
+    fn payload((identity, message): Self::Item<'_>) -> Payload<'_> {
+        Payload::new(identity, message, message.len())
+    }
+}
+
+without_shared_state!(
+    /// [`UserKey::decrypt`](crate::sm9::UserKey::decrypt) for each `(key, identity, ciphertext)`.
+    Sm9Decrypt
+);
+
+operation!(Sm9Decrypt, (&'a UserKey, &'a [u8], &'a Ciphertext) => Vec<u8>);
+
+impl<K: Borrow<UserKey> + Sync, I: AsRef<[u8]> + Sync, C: Borrow<Ciphertext> + Sync> Input<Sm9Decrypt>
+    for (K, I, C)
+{
+    fn item(&self) -> (&UserKey, &[u8], &Ciphertext) {
+        (self.0.borrow(), self.1.as_ref(), self.2.borrow())
+    }
+}
+
+impl Described for Sm9Decrypt {
+    fn name(&self) -> &'static str {
+        "sm9-decrypt"
+    }
+
+    fn payload((_, identity, ciphertext): Self::Item<'_>) -> Payload<'_> {
+        let (_, c2, _) = ciphertext_parts(ciphertext);
+        Payload::new(identity, c2, c2.len())
+    }
+}

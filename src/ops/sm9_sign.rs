@@ -1,0 +1,69 @@
+use std::borrow::Borrow;
+
+use smaccel_sm9::internals::fingerprint;
+use smaccel_sm9::sign::{MasterPublicKey, Signature, UserKey};
+
+use super::under_master_key;
+use crate::Input;
+use crate::operation::{Described, Payload, operation};
+
+under_master_key!(
+    /// [`UserKey::sign`](crate::sm9::UserKey::sign) for each `(key, message)`.
+    ///
+    /// A key that another master key issued gets [`Error::WrongMasterKey`](crate::Error::WrongMasterKey).
+    Sm9Sign
+);
+
+operation!(Sm9Sign, (&'a UserKey, &'a [u8]) => Signature);
+
+impl<K: Borrow<UserKey> + Sync, M: AsRef<[u8]> + Sync> Input<Sm9Sign> for (K, M) {
+    fn item(&self) -> (&UserKey, &[u8]) {
+        (self.0.borrow(), self.1.as_ref())
+    }
+}
+
+impl Described for Sm9Sign {
+    const DRAWS_NONCES: bool = true;
+
+    fn name(&self) -> &'static str {
+        "sm9-sign"
+    }
+
+    fn payload((_, message): Self::Item<'_>) -> Payload<'_> {
+        Payload::new(message, &[], 0)
+    }
+}
+
+impl Sm9Sign {
+    /// Signing does not use `hid`, so that may differ.
+    pub(crate) fn has_issued(&self, key: &UserKey) -> bool {
+        fingerprint(key.master_public_key()) == fingerprint(&self.master)
+    }
+}
+
+under_master_key!(
+    /// [`MasterPublicKey::verify`](crate::sm9::MasterPublicKey::verify) for each `(identity, message, signature)`.
+    Sm9Verify
+);
+
+operation!(Sm9Verify, (&'a [u8], &'a [u8], &'a Signature) => ());
+
+impl<I: AsRef<[u8]> + Sync, M: AsRef<[u8]> + Sync, S: Borrow<Signature> + Sync> Input<Sm9Verify>
+    for (I, M, S)
+{
+    fn item(&self) -> (&[u8], &[u8], &Signature) {
+        (self.0.as_ref(), self.1.as_ref(), self.2.borrow())
+    }
+}
+
+impl Described for Sm9Verify {
+    const HOLDS_SECRETS: bool = false;
+
+    fn name(&self) -> &'static str {
+        "sm9-verify"
+    }
+
+    fn payload((identity, message, _): Self::Item<'_>) -> Payload<'_> {
+        Payload::new(identity, message, 0)
+    }
+}

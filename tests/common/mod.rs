@@ -1,0 +1,71 @@
+//! Every backend that this machine can run, for tests that compare them.
+
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use smaccel::scheduler::Always;
+use smaccel::{BackendKind, Engine, EngineBuilder};
+use smaccel_base::internals::Seed;
+use smaccel_curve::internals::Isa;
+
+/// Small, so that tests cross chunk boundaries cheaply. It is not a multiple of a warp.
+pub const CHUNK_ITEMS: usize = 130;
+
+/// Writes past the test harness's capture.
+pub fn say(line: &str) {
+    writeln!(std::io::stderr(), "{line}").unwrap();
+}
+
+/// Says that hardware is missing, or fails if `SMACCEL_REQUIRE` names it.
+pub fn lacking(hardware: &str, reason: &str) {
+    let required = std::env::var("SMACCEL_REQUIRE").unwrap_or_default();
+    assert!(!required.split(',').any(|name| name == hardware), "{hardware} is required, but {reason}");
+    say(&format!("NOT RUN on {hardware}: {reason}"));
+}
+
+pub fn on_cpu(isa: Isa) -> EngineBuilder {
+    Engine::builder().cpu_only().force_isa(isa)
+}
+
+pub fn on_gpu() -> EngineBuilder {
+    Engine::builder().scheduler(Always::new(BackendKind::Cuda))
+}
+
+pub fn on_host_kernels() -> EngineBuilder {
+    on_gpu().host_kernels(None)
+}
+
+pub fn real_gpu(builder: EngineBuilder) -> Option<Engine> {
+    builder.build().map_err(|error| lacking("cuda", &error.to_string())).ok()
+}
+
+pub struct Backend {
+    pub name: String,
+    pub engine: Engine,
+}
+
+/// The portable field comes first. The CPU backends have no identity cache, which has tests of its own.
+pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
+    if Isa::ifma().is_none() {
+        lacking("ifma", "this CPU lacks AVX-512 IFMA");
+    }
+    let isas = [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::ifma()].into_iter().flatten();
+    let builders = isas.map(|isa| on_cpu(isa).cached_identities(0)).chain([on_host_kernels()]);
+    let configured = |builder: EngineBuilder| builder.threads(2).chunk_items(CHUNK_ITEMS);
+    let engines =
+        builders.map(|builder| configured(builder).build().unwrap()).chain(real_gpu(configured(on_gpu())));
+    engines.map(|engine| Backend { name: engine.backends().last().unwrap().isa.clone(), engine }).collect()
+});
+
+/// A GPU that fails is replaced by the CPU, and would otherwise pass every test.
+pub fn assert_ran_on_its_own_backend(engine: &Engine) {
+    let status = engine.backends();
+    assert!(status.iter().all(|backend| backend.fault.is_none()), "{status:?}");
+    assert!(status[1..].iter().all(|_| status[0].batches == 0), "{status:?}");
+}
+
+pub fn with_seed<T>(seed: [u8; 32], body: impl FnOnce() -> T) -> T {
+    Seed::with_chosen(seed, &[], body)
+}

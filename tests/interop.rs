@@ -1,0 +1,106 @@
+//! Runs the known-answer files of `tests/vectors/`, or of the folder that `SMACCEL_VECTORS` names.
+//!
+//! Each case runs as single calls, then on every backend both alone and in the middle of a mixed batch. What
+//! was not run is listed on standard error.
+
+mod common;
+mod interop_cases;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use common::{BACKENDS, assert_ran_on_its_own_backend, say};
+use interop_cases::{Case, Route, Runner, sm3, sm9};
+use serde_json::Value;
+
+/// The code for a case, or what it needs that this release lacks.
+fn runner(algorithm: &str, case: &Case<'_>) -> Result<Runner, String> {
+    for (field, supported) in [("format", "raw"), ("mode", "xor")] {
+        if algorithm.starts_with("sm9") && case.text(field).is_some_and(|value| value != supported) {
+            return Err(format!("{algorithm} with {field} {}", case.text(field).unwrap()));
+        }
+    }
+    Ok(match (algorithm, case.text("op")) {
+        ("sm3", Some("sm3")) => sm3::digest,
+        ("sm3", Some("kdf")) => sm3::kdf,
+        ("sm3", Some(other)) => return Err(format!("sm3 with op {other}")),
+        ("sm9_pairing", _) => sm9::group,
+        ("sm9_keygen", _) => sm9::keygen,
+        ("sm9_sign", _) => sm9::sign,
+        ("sm9_kem", _) => sm9::kem,
+        ("sm9_encrypt", _) if !case.has("ct") => {
+            return Err("sm9_encrypt with no ciphertext to refuse".into());
+        }
+        ("sm9_encrypt", _) => sm9::encrypt,
+        ("sm9_exchange", _) => sm9::exchange,
+        _ => return Err(algorithm.into()),
+    })
+}
+
+/// Why the case fails on this route, if it does.
+fn failure(runner: Runner, case: &Case<'_>, route: &Route<'_>) -> Option<String> {
+    match (runner(case, route), case.text("result") == Some("valid")) {
+        (Ok(outputs), true) if outputs.iter().all(|(field, _)| !case.has(field)) => {
+            Some("has nothing to compare".into())
+        }
+        (Ok(outputs), true) => {
+            let wrong = outputs.iter().find(|(field, bytes)| case.has(field) && case.bytes(field) != *bytes);
+            wrong.map(|(field, bytes)| format!("gives {field} = {}", hex::encode(bytes)))
+        }
+        (Ok(_), false) => Some("is accepted".into()),
+        (Err(error), true) => Some(format!("is refused: {error}")),
+        (Err(_), false) => None,
+    }
+}
+
+fn read(path: &Path) -> Value {
+    let text = std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
+        .unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+#[test]
+fn known_answers() {
+    let folder = std::env::var_os("SMACCEL_VECTORS").map_or("tests/vectors".into(), PathBuf::from);
+    let entries = std::fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let paths = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|e| e == "json"));
+    let files: BTreeMap<String, Value> =
+        paths.map(|path| (path.file_stem().unwrap().display().to_string(), read(&path))).collect();
+
+    let (mut runnable, mut skipped) = (Vec::new(), BTreeMap::<String, usize>::new());
+    for (name, file) in &files {
+        for test in file["tests"].as_array().unwrap_or_else(|| panic!("{name}.json has no list of tests")) {
+            let case = Case(test);
+            match runner(case.text("algorithm").or(file["algorithm"].as_str()).unwrap_or(name), &case) {
+                Ok(runner) => runnable.push((name, case, runner)),
+                Err(what) => *skipped.entry(format!("{name}.json: {what}")).or_default() += 1,
+            }
+        }
+    }
+
+    let failures_of = |(number, (name, case, runner)): (usize, &(&String, Case<'_>, Runner))| {
+        let batches =
+            BACKENDS.iter().flat_map(|backend| [Route::alone(backend), Route::mixed(backend, number)]);
+        let describe = |route: Route<'_>| {
+            failure(*runner, case, &route)
+                .map(|why| format!("{name}.json {} ({}), {route}: {why}", case.0["id"], case.0["comment"]))
+        };
+        batches.chain([Route::Single]).filter_map(describe).collect::<Vec<_>>()
+    };
+    let names: Vec<&str> = BACKENDS.iter().map(|backend| &*backend.name).collect();
+    let threads = std::thread::available_parallelism().unwrap().get();
+    let share =
+        |thread| runnable.iter().enumerate().skip(thread).step_by(threads).flat_map(failures_of).collect();
+    let failures: Vec<String> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|thread| scope.spawn(move || share(thread))).collect();
+        workers.into_iter().flat_map(|worker| -> Vec<String> { worker.join().unwrap() }).collect()
+    });
+
+    say(&format!("ran {} cases as single calls and on {}", runnable.len(), names.join(", ")));
+    skipped.iter().for_each(|(what, count)| say(&format!("NOT RUN: {count} cases of {what}")));
+    assert!(!runnable.is_empty(), "{} has no case that this release can run", folder.display());
+    assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
+    BACKENDS.iter().for_each(|backend| assert_ran_on_its_own_backend(&backend.engine));
+}
