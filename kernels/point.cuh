@@ -39,7 +39,9 @@ INLINE void conjugate(Fq &) {}
 INLINE void conjugate(Fq2 &value) { value = value.conjugate(); }
 
 // What a doubling computes that its tangent line needs too.
-template <class R> struct DoublingTerms { R yy, yz, three_b_zz; };
+template <class R> struct DoublingTerms {
+  R yy, yz, three_b_zz;
+};
 
 // The point (x/z, y/z). Infinity is (0, y, 0) with y ≠ 0.
 template <class R> struct Projective {

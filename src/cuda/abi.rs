@@ -1,4 +1,4 @@
-//! Generated from kernels/abi.h by `.ci/bindgen > src/cuda/abi.rs`. Do not edit.
+//! Generated from kernels/abi.h by .ci/bindgen. Do not edit.
 #![allow(non_camel_case_types)]
 
 pub const BLOCK_THREADS: _bindgen_ty_1 = 128;

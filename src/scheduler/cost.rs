@@ -38,14 +38,18 @@ impl Cost {
     pub fn learn(&mut self, units: f64, seconds: f64) {
         let predicted = self.seconds(units);
         let mut error = (seconds.max(1e-9) / predicted).ln();
-        // The first batch also builds tables, so the second may overrule it. Later, one stall is only noise.
-        if self.observations >= 2 {
+        // The first batch also builds tables, so the second may overrule it. Later, a stall may be noise,
+        // but a batch that took under half its time cannot be.
+        if self.observations >= 2 && error > -2f64.ln() {
             error = 0.4 * error.min(2f64.ln());
         }
         let (fixed_part, unit_part) = (self.fixed / predicted, 1.0 - self.fixed / predicted);
         let step = error / (fixed_part * fixed_part + unit_part * unit_part);
-        self.fixed = (self.fixed * (step * fixed_part).exp()).max(1e-6);
-        self.per_unit = (self.per_unit * (step * unit_part).exp()).max(1e-10);
+        self.fixed *= (step * fixed_part).exp();
+        self.per_unit *= (step * unit_part).exp();
+        // A large step overshoots, so scale both back onto the target.
+        let scale = predicted * error.exp() / self.seconds(units);
+        (self.fixed, self.per_unit) = ((self.fixed * scale).max(1e-6), (self.per_unit * scale).max(1e-10));
         self.observations = self.observations.saturating_add(1);
     }
 }

@@ -15,7 +15,7 @@ pub const CHUNK_ITEMS: usize = 130;
 
 /// Writes past the test harness's capture.
 pub fn say(line: &str) {
-    writeln!(std::io::stderr(), "{line}").unwrap();
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
 /// Says that hardware is missing, or fails if `SMACCEL_REQUIRE` names it.

@@ -102,7 +102,7 @@ mod tests {
         expected.iter_mut().zip(&blocks).for_each(|(state, block)| compress(state, &words(block)));
         for (name, compress_lanes) in [("AVX2", with_avx2()), ("AVX-512", with_avx512())] {
             let Some(compress_lanes) = compress_lanes else {
-                writeln!(std::io::stderr(), "NOT RUN: SM3 with {name}, which this CPU lacks").unwrap();
+                writeln!(std::io::stderr().lock(), "NOT RUN: SM3 with {name}, which this CPU lacks").unwrap();
                 continue;
             };
             let mut states = start;

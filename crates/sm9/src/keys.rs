@@ -91,6 +91,7 @@ pub(crate) struct Shared<S: Scheme> {
 /// Clones are cheap, and share the tables that the key builds when it is used often. So parse a key once.
 pub struct MasterPublicKey<S: Scheme> {
     /// The outer count lets each thread of a batch hand out clones without contending with the others.
+    #[expect(clippy::redundant_allocation)]
     pub(crate) shared: Arc<Arc<Shared<S>>>,
     hid: u8,
 }

@@ -19,7 +19,7 @@ fn isas() -> Vec<Isa> {
     if Isa::ifma().is_none() {
         // Straight to the stream, which the test harness does not capture.
         NOTICE.call_once(|| {
-            writeln!(std::io::stderr(), "NOT RUN: the IFMA field, which this CPU lacks").unwrap()
+            writeln!(std::io::stderr().lock(), "NOT RUN: the IFMA field, which this CPU lacks").unwrap()
         });
     }
     [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::ifma()].into_iter().flatten().collect()
