@@ -3,50 +3,24 @@
 //! `cargo run --release --example iot_fleet [DEVICES]`, with `--features cuda` for a GPU. One engine plays the
 //! cloud and all the devices.
 
-use std::error::Error;
-use std::process::ExitCode;
-use std::time::Instant;
+mod common;
 
+use std::process::ExitCode;
+
+use common::{Result, all, confirm, stage};
 use smaccel::sm9::{encrypt, exchange, sign};
 use smaccel::{Engine, ops};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-const DEFAULT_DEVICES: usize = 10_000;
-const MAX_DEVICES: usize = 10_000_000;
 const CLOUD: &str = "cloud.example";
 const SESSION_KEY_LEN: usize = 16;
 
 fn main() -> ExitCode {
-    match device_count().and_then(run) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("iot_fleet: {error}");
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn device_count() -> Result<usize> {
-    let Some(argument) = std::env::args_os().nth(1) else { return Ok(DEFAULT_DEVICES) };
-    let count = argument.to_string_lossy().replace([',', '_'], "").parse().ok();
-    count
-        .filter(|count| (1..=MAX_DEVICES).contains(count))
-        .ok_or(format!("{argument:?} is not a number of devices from 1 to {MAX_DEVICES}").into())
-}
-
-fn run(count: usize) -> Result<()> {
-    let engine = Engine::new();
-    for backend in engine.backends() {
-        println!("{}: {} ({})", backend.name, backend.description, backend.isa);
-    }
-    engine.missing_backends().iter().for_each(|missing| println!("{missing}"));
-    println!("\n{count} devices");
-
-    let devices: Vec<String> = (0..count).map(|number| format!("meter-{number:07}")).collect();
-    verify_readings(&engine, &devices)?;
-    send_commands(&engine, &devices)?;
-    agree_session_keys(&engine, &devices)
+    common::run("devices", |engine, count| {
+        let devices: Vec<String> = (0..count).map(|number| format!("meter-{number:07}")).collect();
+        verify_readings(engine, &devices)?;
+        send_commands(engine, &devices)?;
+        agree_session_keys(engine, &devices)
+    })
 }
 
 fn verify_readings(engine: &Engine, devices: &[String]) -> Result<()> {
@@ -117,29 +91,4 @@ fn agree_session_keys(engine: &Engine, devices: &[String]) -> Result<()> {
         agreed += usize::from(device.confirm(&confirmation)? == session_key);
     }
     confirm(agreed == devices.len(), "every device and the cloud confirmed the same session key")
-}
-
-/// Runs one batch, and prints its rate and the backends whose counters moved.
-fn stage<T>(engine: &Engine, name: &str, batch: impl FnOnce() -> Vec<T>) -> Vec<T> {
-    let (before, start) = (engine.backends(), Instant::now());
-    let results = batch();
-    let rate = results.len() as f64 / start.elapsed().as_secs_f64();
-    let used = engine.backends().into_iter().zip(before).filter(|(after, before)| after.items > before.items);
-    println!(
-        "{name:<22}{rate:>12.0} a second on {}",
-        used.map(|(backend, _)| backend.name).collect::<Vec<_>>().join(" + ")
-    );
-    results
-}
-
-fn all<T>(results: Vec<std::result::Result<T, smaccel::Error>>) -> Result<Vec<T>> {
-    Ok(results.into_iter().collect::<std::result::Result<_, _>>()?)
-}
-
-fn confirm(holds: bool, claim: &str) -> Result<()> {
-    if !holds {
-        return Err(format!("it is not true that {claim}").into());
-    }
-    println!("  {claim}");
-    Ok(())
 }

@@ -20,6 +20,7 @@ typedef struct ABI_ALIGNED {
   uint32_t limbs[8];
 } AbiField;
 
+/* A point of SM9's G1, or of SM2's curve. */
 typedef struct {
   AbiField coordinates[2];
 } AbiG1;
@@ -55,12 +56,12 @@ enum {
   TABLE_PUBLIC,     /* the master public key: multiples in G1, lines in G2 */
   TABLE_G,          /* powers of the standard's g */
   TABLE_KEY,        /* the user key that all items share: multiples in G1, lines in G2 */
-  TABLE_NONCES,     /* the first fixed_nonces nonces, in test builds alone */
+  TABLE_NONCES,     /* the first fixed_nonces nonces, big-endian, in test builds alone */
   TABLE_COUNT
 };
 
-/* Header.mode. */
-enum { MODE_PLAIN, MODE_STREAM_CIPHER, MODE_RESPONDER };
+/* Bits of Header.mode. */
+enum { MODE_STREAM_CIPHER = 1, MODE_RESPONDER = 2, MODE_DIGESTS = 4, MODE_DETERMINISTIC = 8 };
 
 typedef struct {
   AbiDigest seed;
@@ -114,3 +115,41 @@ typedef struct {
   AbiG1 p;
   AbiG2 q;
 } PairingInput;
+
+typedef struct {
+  AbiG1 point;
+  AbiDigest z; /* all zero if the kernel is to compute it, for the default identity */
+} Sm2PublicKey;
+
+typedef struct {
+  AbiField d;
+  AbiField signing_factor;
+  Sm2PublicKey public_key;
+} Sm2PrivateKey;
+
+typedef struct {
+  AbiField r;
+  AbiField s;
+} Sm2Signature;
+
+typedef struct {
+  Sm2PublicKey key;
+  Sm2Signature signature;
+} Sm2VerifyInput;
+
+/* The layout that was named, then the other raw one if `layouts` is 2. */
+typedef struct {
+  AbiField d;
+  AbiG1 c1;
+  AbiDigest c3[2];
+  uint32_t c2_offsets[2];
+  uint32_t layouts;
+  uint32_t unused;
+} Sm2DecryptInput;
+
+typedef struct {
+  Sm2PrivateKey key;
+  Sm2PublicKey peer_key;
+  AbiG1 peer_point;
+  Ephemeral own; /* a responder makes its own instead */
+} Sm2ExchangeInput;

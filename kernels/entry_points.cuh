@@ -2,6 +2,9 @@
 // Kernels that work in Fq12 measured faster with 255 registers than with more warps.
 #pragma once
 
+#include "sm2/encrypt.cuh"
+#include "sm2/exchange.cuh"
+#include "sm2/sign.cuh"
 #include "sm9/encrypt.cuh"
 #include "sm9/exchange.cuh"
 #include "sm9/extract.cuh"
@@ -9,6 +12,13 @@
 #include "sm9/sign.cuh"
 
 #define FOR_EACH_KERNEL(KERNEL)                                                                              \
+  KERNEL(sm2_generate, sm2::generate, 4)                                                                     \
+  KERNEL(sm2_sign, sm2::sign, 4)                                                                             \
+  KERNEL(sm2_verify, sm2::verify, 4)                                                                         \
+  KERNEL(sm2_encrypt, sm2::encrypt, 4)                                                                       \
+  KERNEL(sm2_decrypt, sm2::decrypt, 4)                                                                       \
+  KERNEL(sm2_exchange_message, sm2::exchange_message, 4)                                                     \
+  KERNEL(sm2_exchange_key, sm2::exchange_key, 4)                                                             \
   KERNEL(sm9_g1_extract, extract<G1>, 4)                                                                     \
   KERNEL(sm9_g2_extract, extract<G2>, 4)                                                                     \
   KERNEL(sm9_sign, sign, 2)                                                                                  \

@@ -8,10 +8,10 @@
 // By window, then coordinate, then entry.
 using Table = const Limbs<8> *;
 
-// Sets `sum` to [k]base, or adds that to it.
-template <class Entry>
-OUTLINE void sum_windows(typename Entry::Sum &sum, bool accumulate, Table table, const Scalar &scalar) {
-  OddWindows digits(scalar);
+// Sets `sum` to [k]base, or adds that to it. An entry is told of the top window, where multiples may meet.
+template <class Entry, class M>
+OUTLINE void sum_windows(typename Entry::Sum &sum, bool accumulate, Table table, const Residue<M> &scalar) {
+  auto digits = OddWindows<WINDOW_BITS>::of(scalar);
   NO_UNROLL
   for (int window = 0; window < WINDOWS; window++) {
     Digit digit = digits[window];
@@ -21,7 +21,7 @@ OUTLINE void sum_windows(typename Entry::Sum &sum, bool accumulate, Table table,
       reinterpret_cast<Limbs<8> *>(&entry)[i] = warp_lookup(table, digit.index);
     entry.negate_if(digit.negative);
     if (window > 0 || accumulate)
-      entry.add_to(sum);
+      entry.add_to(sum, window == WINDOWS - 1);
     else
       sum = entry.to_sum();
   }

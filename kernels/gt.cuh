@@ -48,7 +48,7 @@ struct Torus {
   INLINE void negate_if(u32 mask) { ::negate_if(c, mask); }
   INLINE Fq12 to_sum() const { return {c, {{Fq2::one(), {}, {}}}}; }
 
-  INLINE void add_to(Fq12 &sum) const {
+  INLINE void add_to(Fq12 &sum, bool) const {
     Fq6 even, odd;
     mul(even, sum.c0, c);
     mul(odd, sum.c1, c);

@@ -27,6 +27,8 @@ struct Item {
 
   INLINE const Header &header() const { return *reinterpret_cast<const Header *>(input_buffer); }
 
+  INLINE bool has_mode(u32 bit) const { return header().mode & bit; }
+
   template <class T> INLINE const T *table(int which) const {
     u32 offset = header().tables[which];
     return offset ? reinterpret_cast<const T *>(input_buffer + offset) : nullptr;

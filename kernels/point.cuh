@@ -20,7 +20,7 @@ template <class R> struct Affine {
   }
 
   INLINE Sum to_sum() const { return {x, y, R::one()}; }
-  INLINE void add_to(Sum &sum) const { sum.add_affine(*this); }
+  INLINE void add_to(Sum &sum, bool) const { sum.add_affine(*this); }
 };
 
 using G1 = Affine<Fq>;

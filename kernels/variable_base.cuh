@@ -6,13 +6,13 @@
 #include "recode.cuh"
 
 // Reads every entry, whatever the digit.
-template <class G> OUTLINE void read_signed_entry(G &entry, const G (&table)[8], Digit digit) {
+template <class G, u32 Count> OUTLINE void read_signed_entry(G &entry, const G (&table)[Count], Digit digit) {
   NO_UNROLL
   for (u32 i = 0; i < sizeof(G) / sizeof(Fq); i++) {
     auto coordinate = [&](u32 index) { return reinterpret_cast<const Limbs<8> *>(&table[index])[i]; };
     Limbs<8> found = coordinate(0);
     UNROLL
-    for (u32 index = 1; index < 8; index++)
+    for (u32 index = 1; index < Count; index++)
       found = select(found, coordinate(index), mask_of(index == digit.index));
     reinterpret_cast<Limbs<8> *>(&entry)[i] = found;
   }

@@ -58,7 +58,7 @@ impl Default for EngineBuilder {
             use_gpus: true,
             secrets_on_gpus: true,
             cached_identities: 4096,
-            isa: Isa::best(),
+            isa: crate::cpu::batch_isa(),
             #[cfg(kernels)]
             gpus: Default::default(),
         }

@@ -1,201 +1,22 @@
 //! Under one seed, every backend gives the same bytes and the same errors, at every batch size.
 
 mod common;
+mod scenarios;
 
 use common::{BACKENDS, CHUNK_ITEMS, assert_ran_on_its_own_backend, on_gpu, real_gpu, with_seed};
 use proptest::prelude::*;
-use rand_core::Rng;
-use smaccel::sm9::group::{FixedBase, G1, G2, GroupElement, Scalar, pairing};
-use smaccel::sm9::{MasterKey, Scheme, UserKey, encrypt, exchange, sign};
-use smaccel::{Engine, Error, ops};
+use scenarios::{Fleet, Scenario, sm2, sm9};
+use smaccel::Engine;
 
-/// What a step gave for each item, as bytes.
-type Step = (&'static str, Vec<Result<Vec<u8>, Error>>);
-
-/// Identities and messages of many lengths, and one key for all items or a key each.
-struct Fleet {
-    identities: Vec<Vec<u8>>,
-    messages: Vec<Vec<u8>>,
-    shares_a_key: bool,
-    seed: [u8; 32],
-}
-
-impl Fleet {
-    fn new(count: usize, shares_a_key: bool, seed: [u8; 32]) -> Self {
-        let mut rng =
-            proptest::test_runner::TestRng::from_seed(proptest::test_runner::RngAlgorithm::ChaCha, &seed);
-        let mut bytes = |longest: u32| {
-            (0..rng.next_u32() % (longest + 1)).map(|_| rng.next_u32() as u8).collect::<Vec<_>>()
-        };
-        let mut identities: Vec<_> = (0..count).map(|_| bytes(70)).collect();
-        if shares_a_key {
-            identities = vec![bytes(70); count];
-        }
-        // Every third message has at most one byte: those are refused, or often retried.
-        let messages = (0..count).map(|i| bytes(if i % 3 == 2 { 1 } else { 140 })).collect();
-        Self { identities, messages, shares_a_key, seed }
-    }
-
-    fn each<T>(&self, item: impl FnMut(usize) -> T) -> Vec<T> {
-        (0..self.identities.len()).map(item).collect()
-    }
-
-    fn key<'k, S: Scheme>(&self, keys: &'k [UserKey<S>], item: usize) -> &'k UserKey<S> {
-        &keys[if self.shares_a_key { 0 } else { item }]
-    }
-
-    /// Every fifth item claims the wrong identity.
-    fn claimed_identity(&self, item: usize) -> &[u8] {
-        if item % 5 == 4 {
-            b"someone else, with a name longer than any that the fleet has: over 70 bytes"
-        } else {
-            &self.identities[item]
-        }
-    }
-
-    fn enrol<S: Scheme>(
-        &self,
-        engine: &Engine,
-        master: &MasterKey<S>,
-        steps: &mut Vec<Step>,
-    ) -> Vec<UserKey<S>> {
-        let keys = engine.run(&ops::Sm9Extract::new(master), &self.identities);
-        steps.push(step("extract", &keys, |key| key.to_bytes().to_vec()));
-        keys.into_iter().map(Result::unwrap).collect()
-    }
-}
-
-fn step<T, B: Into<Vec<u8>>>(
-    name: &'static str,
-    results: &[Result<T, Error>],
-    bytes: impl Fn(&T) -> B,
-) -> Step {
-    (
-        name,
-        results
-            .iter()
-            .map(|result| result.as_ref().map(|value| bytes(value).into()).map_err(|error| *error))
-            .collect(),
-    )
-}
-
-fn signatures(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
-    let (master, mut steps) = (sign::MasterKey::generate(), Vec::new());
-    let keys = fleet.enrol(engine, &master, &mut steps);
-    let signed = engine.run(
-        &ops::Sm9Sign::new(master.public_key()),
-        &fleet.each(|i| (fleet.key(&keys, i), &fleet.messages[i])),
-    );
-    let claims = fleet.each(|i| (fleet.claimed_identity(i), &fleet.messages[i], signed[i].unwrap()));
-    let verdicts = engine.run(&ops::Sm9Verify::new(master.public_key()), &claims);
-    assert!(verdicts == fleet.each(|i| if i % 5 == 4 { Err(Error::BadSignature) } else { Ok(()) }));
-    steps.push(step("sign", &signed, |signature| signature.to_bytes()));
-    steps
-}
-
-fn encryption(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
-    let (master, mut steps) = (encrypt::MasterKey::generate(), Vec::new());
-    let (keys, public) = (fleet.enrol(engine, &master, &mut steps), master.public_key());
-
-    let sent = engine.run(
-        &ops::Sm9Encapsulate::new(public),
-        &fleet.each(|i| (&fleet.identities[i], fleet.messages[i].len())),
-    );
-    let (_, spare) = public.encapsulate(b"spare", 1).unwrap();
-    let received = fleet.each(|i| {
-        (
-            fleet.key(&keys, i),
-            &fleet.identities[i],
-            sent[i].as_ref().map_or(spare, |sent| sent.1),
-            fleet.messages[i].len(),
-        )
-    });
-    let opened = engine.run(&ops::Sm9Decapsulate::new(), &received);
-    assert!(opened == fleet.each(|i| sent[i].clone().map(|sent| sent.0)));
-    steps.push(step("encapsulate", &sent, |(key, c)| [key.as_bytes(), &c.to_bytes()].concat()));
-
-    let sent = engine
-        .run(&ops::Sm9Encrypt::new(public), &fleet.each(|i| (&fleet.identities[i], &fleet.messages[i])));
-    let spare = public.encrypt(b"spare", b"spare").unwrap();
-    let received =
-        fleet.each(|i| (fleet.key(&keys, i), fleet.claimed_identity(i), sent[i].as_ref().unwrap_or(&spare)));
-    let expected = |i: usize| {
-        if i % 5 == 4 || sent[i].is_err() {
-            Err(Error::DecryptionFailed)
-        } else {
-            Ok(fleet.messages[i].clone())
-        }
-    };
-    assert!(engine.run(&ops::Sm9Decrypt::new(), &received) == fleet.each(expected));
-    steps.push(step("encrypt", &sent, |ciphertext| ciphertext.to_bytes()));
-    steps
-}
-
-fn key_exchange(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
-    let (master, mut steps) = (exchange::MasterKey::generate(), Vec::new());
-    let (keys, public) = (fleet.enrol(engine, &master, &mut steps), master.public_key());
-    // Each item's peer is the mirror image of it in the fleet.
-    let peer = |i: usize| fleet.identities.len() - 1 - i;
-    let key_len = |i: usize| fleet.messages[i].len() + 1;
-
-    let initiators = engine.run(&ops::Sm9Initiate::new(public), &fleet.each(|i| &fleet.identities[peer(i)]));
-    steps.push(step("initiate", &initiators, |initiator| initiator.point().to_bytes()));
-    let hellos = fleet.each(|i| {
-        let point = initiators[i].as_ref().unwrap().point();
-        (fleet.key(&keys, peer(i)), &fleet.identities[peer(i)], &fleet.identities[i], point, key_len(i))
-    });
-    let responders =
-        with_seed(fleet.seed.map(|byte| !byte), || engine.run(&ops::Sm9Respond::new(public), &hellos));
-    steps.push(step("respond", &responders, |r| {
-        [&r.point().to_bytes()[..], &r.confirmation().to_bytes()].concat()
-    }));
-
-    let mut initiators = initiators.into_iter().map(Result::unwrap);
-    let replies = fleet.each(|i| {
-        let point = *responders[i].as_ref().unwrap().point();
-        (initiators.next().unwrap(), fleet.key(&keys, i), &fleet.identities[i], point, key_len(i))
-    });
-    let confirm = |(finished, responder): (
-        Result<exchange::FinishedInitiator, Error>,
-        Result<exchange::Responder, Error>,
-    )| {
-        let responder = responder.unwrap();
-        let (key, confirmation) = finished.unwrap().confirm(responder.confirmation()).unwrap();
-        assert_eq!(responder.confirm(&confirmation).as_ref(), Ok(&key));
-        Ok([key.as_bytes(), &confirmation.to_bytes()].concat())
-    };
-    let finished = engine.run_owned(&ops::Sm9Finish::new(public), replies);
-    steps.push(("finish", finished.into_iter().zip(responders).map(confirm).collect()));
-    steps
-}
-
-fn groups(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
-    fn multiples<G: GroupElement>(engine: &Engine, base: G, scalars: &[Scalar]) -> Vec<Result<G, Error>> {
-        let fixed = engine.run(&ops::Sm9MulFixed::new(&FixedBase::new(&base)), scalars);
-        let items: Vec<_> = fixed.into_iter().map(Result::unwrap).zip(scalars.iter().rev()).collect();
-        engine.run(&ops::Sm9Mul::<G>::new(), &items)
-    }
-    // Short scalars, and those with long runs of ones, are among these.
-    let scalars = fleet.each(|i| {
-        let mut bytes = [[0, 0xFF][i % 2]; 32];
-        bytes.iter_mut().rev().zip(&fleet.messages[i]).for_each(|(byte, random)| *byte = *random);
-        bytes[0] &= 0x7F;
-        Scalar::from_bytes(&bytes).unwrap_or_else(|_| Scalar::generate())
-    });
-    let (p, q) = (multiples(engine, G1::GENERATOR, &scalars), multiples(engine, G2::GENERATOR, &scalars));
-    let powers = multiples(engine, pairing(&G1::GENERATOR, &G2::GENERATOR), &scalars);
-    let paired = engine.run(&ops::Sm9Pairing::new(), &fleet.each(|i| (p[i].unwrap(), q[i / 2].unwrap())));
-    vec![
-        step("g1", &p, |point| point.to_bytes()),
-        step("g2", &q, |point| point.to_bytes()),
-        step("gt", &powers, |element| element.to_bytes()),
-        step("pairing", &paired, |element| element.to_bytes()),
-    ]
-}
-
-type Scenario = fn(&Fleet, &Engine) -> Vec<Step>;
-
-const SCENARIOS: [Scenario; 4] = [signatures, encryption, key_exchange, groups];
+const SCENARIOS: [Scenario; 7] = [
+    sm2::signatures,
+    sm2::encryption,
+    sm2::key_exchange,
+    sm9::signatures,
+    sm9::encryption,
+    sm9::key_exchange,
+    sm9::groups,
+];
 
 fn assert_engines_agree(fleet: &Fleet, scenario: Scenario, engines: &[&Engine]) {
     let expected = with_seed(fleet.seed, || scenario(fleet, engines[0]));
@@ -231,23 +52,38 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1, max_shrink_iters: 0, failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn on_signatures(seed: [u8; 32]) {
-        assert_agreement_at_boundaries(signatures, seed);
+    fn on_sm2_signatures(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm2::signatures, seed);
     }
 
     #[test]
-    fn on_encryption(seed: [u8; 32]) {
-        assert_agreement_at_boundaries(encryption, seed);
+    fn on_sm2_encryption(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm2::encryption, seed);
     }
 
     #[test]
-    fn on_key_exchange(seed: [u8; 32]) {
-        assert_agreement_at_boundaries(key_exchange, seed);
+    fn on_sm2_key_exchange(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm2::key_exchange, seed);
     }
 
     #[test]
-    fn on_groups(seed: [u8; 32]) {
-        assert_agreement_at_boundaries(groups, seed);
+    fn on_sm9_signatures(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm9::signatures, seed);
+    }
+
+    #[test]
+    fn on_sm9_encryption(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm9::encryption, seed);
+    }
+
+    #[test]
+    fn on_sm9_key_exchange(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm9::key_exchange, seed);
+    }
+
+    #[test]
+    fn on_sm9_groups(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm9::groups, seed);
     }
 
     #[test]

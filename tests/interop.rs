@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use common::{BACKENDS, assert_ran_on_its_own_backend, say};
-use interop_cases::{Case, Route, Runner, sm3, sm9};
+use interop_cases::{Case, Route, Runner, sm2, sm3, sm9};
 use serde_json::Value;
 
 /// The code for a case, or what it needs that this release lacks.
@@ -21,6 +21,9 @@ fn runner(algorithm: &str, case: &Case<'_>) -> Result<Runner, String> {
         }
     }
     Ok(match (algorithm, case.text("op")) {
+        ("sm2_sign", _) => sm2::sign,
+        ("sm2_encrypt", _) => sm2::encrypt,
+        ("sm2_exchange", _) => sm2::exchange,
         ("sm3", Some("sm3")) => sm3::digest,
         ("sm3", Some("kdf")) => sm3::kdf,
         ("sm3", Some(other)) => return Err(format!("sm3 with op {other}")),

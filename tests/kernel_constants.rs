@@ -2,10 +2,9 @@
 //!
 //! To rewrite it: `SMACCEL_BLESS=1 cargo test --test kernel_constants`.
 
-use smaccel_curve::internals::Modulus;
 use smaccel_curve::internals::constants::*;
+use smaccel_curve::internals::{Modulus, sm2};
 use smaccel_hash::internals::{INITIAL_STATE, ROUND_CONSTANTS};
-use smaccel_sm9::internals::NONCE_DOMAIN;
 
 fn list<T>(items: impl IntoIterator<Item = T>, separator: &str, show: impl Fn(T) -> String) -> String {
     format!("{{{}}}", items.into_iter().map(show).collect::<Vec<_>>().join(separator))
@@ -60,8 +59,19 @@ fn array<T>(declaration: &str, items: &[T], per_line: usize, show: impl Fn(&T) -
     )
 }
 
+/// A byte string as little-endian words, which is how the kernels find it in memory.
+fn bytes(name: &str, bytes: &[u8]) -> String {
+    let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
+    let values: Vec<u32> = bytes.chunks(4).map(word).collect();
+    format!(
+        "constexpr u32 {name}_LEN = {};\nCONSTANT Limbs<{}> {name} =\n    {};",
+        bytes.len(),
+        values.len(),
+        words(&values)
+    )
+}
+
 fn header() -> String {
-    let domain: Vec<u32> = NONCE_DOMAIN.as_chunks().0.iter().map(|word| u32::from_be_bytes(*word)).collect();
     let sections = [
         "// Generated from the Rust constants by tests/kernel_constants.rs. Do not edit.\n// clang-format off".into(),
         "#pragma once\n\n#include \"limbs.cuh\"".into(),
@@ -88,7 +98,11 @@ fn header() -> String {
         array("Step STEPS", &STEPS, 7, |step| format!("Step::{step:?}")),
         format!("CONSTANT Limbs<8> SM3_INITIAL_STATE =\n    {};", words(&INITIAL_STATE)),
         format!("CONSTANT Limbs<64> SM3_ROUND_CONSTANTS =\n    {};", words(&ROUND_CONSTANTS)),
-        format!("CONSTANT Limbs<8> NONCE_DOMAIN =\n    {};", words(&domain)),
+        bytes("SM9_NONCE_DOMAIN", smaccel_sm9::internals::NONCE_DOMAIN),
+        modulus::<sm2::P>("SM2_P"),
+        modulus::<sm2::N>("SM2_N"),
+        bytes("SM2_NONCE_DOMAIN", smaccel_sm2::internals::NONCE_DOMAIN),
+        bytes("SM2_DEFAULT_PREFIX", &smaccel_sm2::internals::identity_prefix(smaccel_sm2::DEFAULT_IDENTITY)),
     ];
     sections.join("\n\n") + "\n"
 }

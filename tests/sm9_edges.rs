@@ -2,30 +2,18 @@
 
 mod common;
 
-use common::{BACKENDS, assert_ran_on_its_own_backend, on_host_kernels, with_seed};
+use common::{BACKENDS, errors, on_every_backend, on_host_kernels, with_seed};
 use smaccel::sm9::group::{G1, GroupElement, Scalar};
 use smaccel::sm9::{MasterKey, Scheme, encrypt, exchange, sign};
 use smaccel::{Engine, Error, SharedKey, ops};
 use smaccel_curve::internals::{self as curve, Element, Ring};
 use smaccel_hash::internals::{Hasher, derive_each};
 
-fn on_every_backend(test: impl Fn(&Engine)) {
-    for backend in BACKENDS.iter() {
-        println!("on {}", backend.name);
-        test(&backend.engine);
-        assert_ran_on_its_own_backend(&backend.engine);
-    }
-}
-
 /// H1 or H2.
 fn hash_to_scalar(parts: &[&[u8]]) -> curve::Scalar {
     let mut hash = [0; 40];
     derive_each(&Hasher::many(1, &parts.concat()), [&mut hash[..]]);
     curve::Scalar::from_hash(&hash)
-}
-
-fn errors<T>(results: &[Result<T, Error>]) -> Vec<Option<Error>> {
-    results.iter().map(|result| result.as_ref().err().copied()).collect()
 }
 
 #[test]

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times smaccel and gmsm in alternation on one core, and prints a table. Needs cargo, go and Linux."""
+"""Times smaccel, gmsm and RustCrypto in alternation on one core, and prints a table. Needs cargo, go and Linux."""
 
 import json
 import os
@@ -11,7 +11,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SMACCEL = ROOT / "target/release/smaccel"
 GMSM = ROOT / "target/gmsm-peer"
+RUSTCRYPTO = ROOT / "target/release/examples/rustcrypto_peer"
 OPERATIONS = [
+    "sm2-keygen",
+    "sm2-sign",
+    "sm2-verify",
+    "sm2-encrypt",
+    "sm2-decrypt",
     "sm9-sign-keygen",
     "sm9-sign",
     "sm9-verify",
@@ -36,23 +42,28 @@ def row(operation: str) -> str:
         [*ours, "--seconds", SECONDS, "--batch=1"],
         [*ours, "--seconds", SECONDS, "--batch=1024"],
     ]
+    if operation.startswith("sm2"):
+        commands.append([RUSTCRYPTO, SECONDS, operation])
     rounds = [[rate(*command) for command in commands] for _ in range(ROUNDS)]
-    peer, single, batch = (statistics.median(rates) for rates in zip(*rounds))
+    gmsm, single, batch, *rustcrypto = (statistics.median(rates) for rates in zip(*rounds))
     cells = [
-        f"{peer:,.0f}",
+        f"{gmsm:,.0f}",
         f"{single:,.0f}",
-        f"{single / peer:.1f}×",
+        f"{single / gmsm:.1f}×",
         f"{batch:,.0f}",
-        f"{batch / peer:.1f}×",
+        f"{batch / gmsm:.1f}×",
     ]
+    cells += [f"{rustcrypto[0]:,.0f}", f"{single / rustcrypto[0]:.1f}×"] if rustcrypto else ["", ""]
     return f"| `{operation}` | {' | '.join(cells)} |"
 
 
 def main() -> None:
     subprocess.run(["cargo", "build", "--release", "-p", "smaccel-cli"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release", "--example", RUSTCRYPTO.name], cwd=ROOT, check=True)
     subprocess.run(["go", "build", "-o", GMSM, "."], cwd=ROOT / "benches/peers/gmsm", check=True)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print("| Operation | gmsm | One call | Ratio | In a batch | Ratio |\n|---|--:|--:|--:|--:|--:|")
+    print("| Operation | gmsm | One call | To gmsm | In a batch | To gmsm | RustCrypto | One call to it |")
+    print("|---" + "|--:" * 7 + "|")
     for operation in sys.argv[1:] or OPERATIONS:
         print(row(operation), flush=True)
 

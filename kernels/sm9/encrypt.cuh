@@ -22,7 +22,7 @@ INLINE Limbs<8> tag_of(Bytes c2, const Limbs<8> &tag_key) {
 
 // Input strings: the identity, and any message. Output: Encapsulated. Output string: the key, or C2.
 INLINE void encapsulate(const Item &item) {
-  bool encrypts = item.header().mode == MODE_STREAM_CIPHER, retry;
+  bool encrypts = item.has_mode(MODE_STREAM_CIPHER), retry;
   Bytes identity = item.input_bytes(0);
   Scalar h1 = hash_identity(identity, item.header().hid); // A1
   G1 c;
@@ -31,8 +31,8 @@ INLINE void encapsulate(const Item &item) {
   // The warp retries together. A thread that has succeeded repeats its attempt, with the same result.
   u32 attempt = 0;
   do {
-    Scalar r = draw_nonce(item, attempt); // A2
-    c = mul_identity_point(item, h1, r);  // A3
+    Scalar r = draw_nonce<N>(item, attempt); // A2
+    c = mul_identity_point(item, h1, r);     // A3
     Gt w;
     table_multiple(w, table_of(item, TABLE_G), r); // A4, A5
     const u32 *message = encrypts ? item.input_bytes(1).words : nullptr;
@@ -49,7 +49,7 @@ INLINE void encapsulate(const Item &item) {
 // Input: DecapsulateInput. Input strings: the identity, and any C2. Output: 1 if the output string, which is
 // the key or the message, may be used.
 INLINE void decapsulate(const Item &item) {
-  bool decrypts = item.header().mode == MODE_STREAM_CIPHER;
+  bool decrypts = item.has_mode(MODE_STREAM_CIPHER);
   const DecapsulateInput &input = item.input<DecapsulateInput>();
   const G1 &c = as<G1>(input.received.point);
   Gt w;

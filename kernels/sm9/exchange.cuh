@@ -5,7 +5,7 @@
 
 // The nonce r, and R = [r]Q for the peer whose identity is the first input string.
 INLINE Ephemeral make_ephemeral(const Item &item) {
-  Scalar nonce = draw_nonce(item, 0);
+  Scalar nonce = draw_nonce<N>(item, 0);
   G1 point = mul_identity_point(item, hash_identity(item.input_bytes(0), item.header().hid), nonce);
   return {as<AbiField>(nonce), as<AbiG1>(point)};
 }
@@ -16,7 +16,7 @@ INLINE void exchange_message(const Item &item) { item.output<Ephemeral>() = make
 // Input: ExchangeInput. Input strings: the initiator's identity and the responder's. Output: ExchangeOutput.
 // Output string: the key.
 INLINE void exchange_key(const Item &item) {
-  bool responds = item.header().mode == MODE_RESPONDER;
+  bool responds = item.has_mode(MODE_RESPONDER);
   const ExchangeInput &input = item.input<ExchangeInput>();
   const Ephemeral own = responds ? make_ephemeral(item) : input.own;
   const Scalar &nonce = as<Scalar>(own.nonce);

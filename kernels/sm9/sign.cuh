@@ -19,7 +19,7 @@ INLINE Sm3 read_message(Bytes message) {
 // SM3(domain ‖ master public key's fingerprint ‖ key ‖ SM3(02 ‖ M) ‖ 32 bytes of the item's stream).
 INLINE Limbs<8> nonce_binding(const Item &item, const G1 &key, Sm3 message) {
   Sm3 hasher;
-  hasher.update(NONCE_DOMAIN);
+  hasher.update(Bytes{SM9_NONCE_DOMAIN.words, SM9_NONCE_DOMAIN_LEN});
   hasher.update(bytes_of(item.header().master_fingerprint));
   hash_element(hasher, key);
   hasher.update(message.finish());
@@ -38,7 +38,7 @@ INLINE void sign(const Item &item) {
   Scalar h, l;
   u32 attempt = 0;
   do {
-    Scalar r = nonce_from_block(item, attempt, chacha20_block(binding, 0, attempt)); // A2
+    Scalar r = nonce_from_block<N>(item, attempt, chacha20_block(binding, 0, attempt)); // A2
     Gt w;
     table_multiple(w, table_of(item, TABLE_G), r); // A3
     h = challenge(message, w);                     // A4

@@ -1,10 +1,13 @@
 //! The CPU backend: groups of eight items across SIMD lanes, and tasks of groups across threads.
 
+mod calibrate;
+mod sm2;
 mod sm9;
 mod sm9_verify;
 mod workers;
 
 use arrayvec::ArrayVec;
+pub use calibrate::batch_isa;
 use smaccel_base::internals::Streams;
 use smaccel_curve::internals::{Isa, MAX_LANES, PerLane};
 pub use workers::Workers;
@@ -40,6 +43,10 @@ pub trait CpuOperation: Described {
             }
         }
     }
+}
+
+fn map<T: Copy, U>(items: &[T], part: impl Fn(T) -> U) -> PerLane<U> {
+    items.iter().copied().map(part).collect()
 }
 
 pub struct CpuBackend {

@@ -7,14 +7,10 @@ use smaccel_sm9::group::{GroupElement, Gt};
 use smaccel_sm9::internals::{self as protocol, Wraps};
 use zeroize::Zeroizing;
 
-use super::CpuOperation;
+use super::{CpuOperation, map};
 use crate::Error;
 use crate::operation::Outcome;
 use crate::ops::*;
-
-pub fn map<T: Copy, U>(items: &[T], part: impl Fn(T) -> U) -> PerLane<U> {
-    items.iter().copied().map(part).collect()
-}
 
 fn wrap_all<G: Wraps>(elements: PerLane<G::Inner>) -> PerLane<Result<G, Error>> {
     map(&elements, |element| Ok(G::wrap(element)))

@@ -7,8 +7,7 @@ use smaccel_base::internals::Streams;
 use smaccel_curve::internals::{Isa, MAX_LANES, PerLane, StoredLines};
 use smaccel_sm9::internals as protocol;
 
-use super::sm9::map;
-use super::{CpuBackend, CpuOperation, TASK_ITEMS};
+use super::{CpuBackend, CpuOperation, TASK_ITEMS, map};
 use crate::Operation;
 use crate::identity_cache::{IdentityCache, Key, Known};
 use crate::operation::Outcome;

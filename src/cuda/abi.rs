@@ -97,9 +97,10 @@ pub const TABLE_KEY: _bindgen_ty_2 = 4;
 pub const TABLE_NONCES: _bindgen_ty_2 = 5;
 pub const TABLE_COUNT: _bindgen_ty_2 = 6;
 pub type _bindgen_ty_2 = ::core::ffi::c_uint;
-pub const MODE_PLAIN: _bindgen_ty_3 = 0;
 pub const MODE_STREAM_CIPHER: _bindgen_ty_3 = 1;
 pub const MODE_RESPONDER: _bindgen_ty_3 = 2;
+pub const MODE_DIGESTS: _bindgen_ty_3 = 4;
+pub const MODE_DETERMINISTIC: _bindgen_ty_3 = 8;
 pub type _bindgen_ty_3 = ::core::ffi::c_uint;
 #[repr(C)]
 #[repr(align(16))]
@@ -239,4 +240,109 @@ const _: () = {
     ["Alignment of PairingInput"][::core::mem::align_of::<PairingInput>() - 16usize];
     ["Offset of field: PairingInput::p"][::core::mem::offset_of!(PairingInput, p) - 0usize];
     ["Offset of field: PairingInput::q"][::core::mem::offset_of!(PairingInput, q) - 64usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm2PublicKey {
+    pub point: AbiG1,
+    pub z: AbiDigest,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm2PublicKey"][::core::mem::size_of::<Sm2PublicKey>() - 96usize];
+    ["Alignment of Sm2PublicKey"][::core::mem::align_of::<Sm2PublicKey>() - 16usize];
+    ["Offset of field: Sm2PublicKey::point"][::core::mem::offset_of!(Sm2PublicKey, point) - 0usize];
+    ["Offset of field: Sm2PublicKey::z"][::core::mem::offset_of!(Sm2PublicKey, z) - 64usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm2PrivateKey {
+    pub d: AbiField,
+    pub signing_factor: AbiField,
+    pub public_key: Sm2PublicKey,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm2PrivateKey"][::core::mem::size_of::<Sm2PrivateKey>() - 160usize];
+    ["Alignment of Sm2PrivateKey"][::core::mem::align_of::<Sm2PrivateKey>() - 16usize];
+    ["Offset of field: Sm2PrivateKey::d"][::core::mem::offset_of!(Sm2PrivateKey, d) - 0usize];
+    ["Offset of field: Sm2PrivateKey::signing_factor"]
+        [::core::mem::offset_of!(Sm2PrivateKey, signing_factor) - 32usize];
+    ["Offset of field: Sm2PrivateKey::public_key"]
+        [::core::mem::offset_of!(Sm2PrivateKey, public_key) - 64usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm2Signature {
+    pub r: AbiField,
+    pub s: AbiField,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm2Signature"][::core::mem::size_of::<Sm2Signature>() - 64usize];
+    ["Alignment of Sm2Signature"][::core::mem::align_of::<Sm2Signature>() - 16usize];
+    ["Offset of field: Sm2Signature::r"][::core::mem::offset_of!(Sm2Signature, r) - 0usize];
+    ["Offset of field: Sm2Signature::s"][::core::mem::offset_of!(Sm2Signature, s) - 32usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm2VerifyInput {
+    pub key: Sm2PublicKey,
+    pub signature: Sm2Signature,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm2VerifyInput"][::core::mem::size_of::<Sm2VerifyInput>() - 160usize];
+    ["Alignment of Sm2VerifyInput"][::core::mem::align_of::<Sm2VerifyInput>() - 16usize];
+    ["Offset of field: Sm2VerifyInput::key"][::core::mem::offset_of!(Sm2VerifyInput, key) - 0usize];
+    ["Offset of field: Sm2VerifyInput::signature"]
+        [::core::mem::offset_of!(Sm2VerifyInput, signature) - 96usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm2DecryptInput {
+    pub d: AbiField,
+    pub c1: AbiG1,
+    pub c3: [AbiDigest; 2usize],
+    pub c2_offsets: [u32; 2usize],
+    pub layouts: u32,
+    pub unused: u32,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm2DecryptInput"][::core::mem::size_of::<Sm2DecryptInput>() - 176usize];
+    ["Alignment of Sm2DecryptInput"][::core::mem::align_of::<Sm2DecryptInput>() - 16usize];
+    ["Offset of field: Sm2DecryptInput::d"][::core::mem::offset_of!(Sm2DecryptInput, d) - 0usize];
+    ["Offset of field: Sm2DecryptInput::c1"][::core::mem::offset_of!(Sm2DecryptInput, c1) - 32usize];
+    ["Offset of field: Sm2DecryptInput::c3"][::core::mem::offset_of!(Sm2DecryptInput, c3) - 96usize];
+    ["Offset of field: Sm2DecryptInput::c2_offsets"]
+        [::core::mem::offset_of!(Sm2DecryptInput, c2_offsets) - 160usize];
+    ["Offset of field: Sm2DecryptInput::layouts"]
+        [::core::mem::offset_of!(Sm2DecryptInput, layouts) - 168usize];
+    ["Offset of field: Sm2DecryptInput::unused"][::core::mem::offset_of!(Sm2DecryptInput, unused) - 172usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm2ExchangeInput {
+    pub key: Sm2PrivateKey,
+    pub peer_key: Sm2PublicKey,
+    pub peer_point: AbiG1,
+    pub own: Ephemeral,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm2ExchangeInput"][::core::mem::size_of::<Sm2ExchangeInput>() - 416usize];
+    ["Alignment of Sm2ExchangeInput"][::core::mem::align_of::<Sm2ExchangeInput>() - 16usize];
+    ["Offset of field: Sm2ExchangeInput::key"][::core::mem::offset_of!(Sm2ExchangeInput, key) - 0usize];
+    ["Offset of field: Sm2ExchangeInput::peer_key"]
+        [::core::mem::offset_of!(Sm2ExchangeInput, peer_key) - 160usize];
+    ["Offset of field: Sm2ExchangeInput::peer_point"]
+        [::core::mem::offset_of!(Sm2ExchangeInput, peer_point) - 256usize];
+    ["Offset of field: Sm2ExchangeInput::own"][::core::mem::offset_of!(Sm2ExchangeInput, own) - 320usize];
 };

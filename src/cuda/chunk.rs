@@ -95,7 +95,8 @@ impl<'p> InFlight<'p> {
         let items = pieces[0].items.start..pieces[pieces.len() - 1].items.end;
         let launch = job.operation.launch(items.clone().map(job.item));
         #[cfg(feature = "test-hooks")]
-        let nonces = super::sm9::fixed_nonces(job.seed, &items);
+        let nonces: Vec<[u8; 32]> =
+            job.seed.fixed_nonces().iter().take(items.end).skip(items.start).copied().collect();
         #[cfg(feature = "test-hooks")]
         let launch = launch
             .table(super::abi::TABLE_NONCES, cast_slice(&nonces))

@@ -11,6 +11,7 @@ mod driver;
 mod host;
 mod operation;
 mod plan;
+mod sm2;
 mod sm9;
 
 use std::collections::VecDeque;

@@ -3,9 +3,10 @@
 use std::ffi::CStr;
 
 use bytemuck::{Pod, Zeroable};
+use smaccel_base::internals::{Agreement, key_of};
 use smaccel_curve::internals::wipe;
 
-use super::abi::{Header, TABLE_COUNT};
+use super::abi::{ExchangeOutput, Header, TABLE_COUNT};
 use crate::operation::{Described, Outcome};
 
 /// The items of one launch.
@@ -63,4 +64,9 @@ impl Drop for Launch<'_> {
     fn drop(&mut self) {
         wipe(std::slice::from_mut(&mut self.header));
     }
+}
+
+/// The end of either algorithm's key exchange.
+pub fn agreement(output: &ExchangeOutput, key: &[u8]) -> Agreement {
+    Agreement::new(key_of(key), output.own_confirmation.bytes, output.peer_confirmation.bytes)
 }

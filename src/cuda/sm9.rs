@@ -1,17 +1,17 @@
 //! SM9's operations as kernels. `kernels/sm9/` says what each kernel takes and gives.
 
 use bytemuck::{Pod, Zeroable, must_cast};
-use smaccel_base::internals::{key_bytes_mut, usable_key_len, zeroed_key};
+use smaccel_base::internals::{key_of, usable_key_len};
 use smaccel_curve::internals::{self as curve, Element, Scalar};
 use smaccel_sm9::group::{GroupElement, Gt};
 use smaccel_sm9::internals::{self as parts, KeyPoint, P1, P2_ARGUMENT, Wraps};
 use smaccel_sm9::{MasterPublicKey, Scheme, UserKey, exchange};
 
 use super::abi::*;
-use super::operation::{DeviceOperation, Items, Launch};
+use super::operation::{DeviceOperation, Items, Launch, agreement};
+use crate::Error;
 use crate::operation::Outcome;
 use crate::ops::*;
-use crate::{Error, SharedKey};
 
 /// The user key that all items borrow, with the number of them.
 fn shared_key<'a, S: Scheme>(mut keys: impl Items<&'a UserKey<S>>) -> Option<(&'a UserKey<S>, u32)> {
@@ -43,18 +43,6 @@ fn with_g<'a, S: Scheme>(launch: Launch<'a>, master: &'a MasterPublicKey<S>) -> 
 /// Refuses the zeros that stand for infinity, which only an identity with t1 = 0 gives.
 fn finite<E: Element>(point: E) -> Result<E, Error> {
     if point.equals(&E::zeroed()) { Err(Error::UnusableIdentity) } else { Ok(point) }
-}
-
-fn key_of(bytes: &[u8]) -> SharedKey {
-    let mut key = zeroed_key(bytes.len());
-    key_bytes_mut(&mut key).copy_from_slice(bytes);
-    key
-}
-
-/// The nonces that a test has fixed for these items.
-#[cfg(feature = "test-hooks")]
-pub fn fixed_nonces(seed: &smaccel_base::internals::Seed, items: &std::ops::Range<usize>) -> Vec<Scalar> {
-    seed.fixed_nonces().iter().take(items.end).skip(items.start).map_while(Scalar::from_bytes).collect()
 }
 
 impl<S: Scheme> DeviceOperation for Sm9Extract<S> {
@@ -258,9 +246,8 @@ impl DeviceOperation for Sm9Respond {
 
     fn unpacker(&self) -> impl Fn(Self::Item<'_>, &ExchangeOutput, &[u8]) -> Outcome<Self> {
         |_, output, key| {
-            let (own, peer) = (output.own_confirmation.bytes, output.peer_confirmation.bytes);
             finite(must_cast(output.point))
-                .map(|point| parts::responder_from_parts(point, key_of(key), own, peer))
+                .map(|point| agreement(output, key).into_responder(Wraps::wrap(point)))
         }
     }
 }
@@ -284,13 +271,7 @@ impl DeviceOperation for Sm9Finish {
     }
 
     fn unpacker(&self) -> impl Fn(Self::Item<'_>, &ExchangeOutput, &[u8]) -> Outcome<Self> {
-        |_, output, key| {
-            Ok(parts::finished_from_parts(
-                key_of(key),
-                output.own_confirmation.bytes,
-                output.peer_confirmation.bytes,
-            ))
-        }
+        |_, output, key| Ok(agreement(output, key).into_initiator())
     }
 }
 

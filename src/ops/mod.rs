@@ -6,6 +6,14 @@
 //!
 //! | Operation | Item | Output |
 //! |---|---|---|
+//! | [`Sm2Generate`] | `()` | private key |
+//! | [`Sm2Sign`] | `(key, message)` | signature |
+//! | [`Sm2Verify`] | `(public key, message, signature)` | `()` |
+//! | [`Sm2Encrypt`] | `(public key, message)` | ciphertext |
+//! | [`Sm2Decrypt`] | `(key, ciphertext)` | message |
+//! | [`Sm2Initiate`] | `()` | initiator |
+//! | [`Sm2Respond`] | `(key, peer, point, key_len)` | responder |
+//! | [`Sm2Finish`] | `(initiator, key, peer, point, key_len)` | finished initiator |
 //! | [`Sm9Extract`] | `identity` | user key |
 //! | [`Sm9Sign`] | `(key, message)` | signature |
 //! | [`Sm9Verify`] | `(identity, message, signature)` | `()` |
@@ -20,14 +28,20 @@
 //! | [`Sm9Mul`] | `(base, scalar)` | multiple |
 //! | [`Sm9MulFixed`] | `scalar` | multiple |
 //!
-//! A batch whose items all borrow the same user key, rather than clones of it, runs faster.
+//! An SM9 batch whose items all borrow the same user key, rather than clones of it, runs faster.
 
+mod sm2_encrypt;
+mod sm2_exchange;
+mod sm2_sign;
 mod sm9_encrypt;
 mod sm9_exchange;
 mod sm9_extract;
 mod sm9_group;
 mod sm9_sign;
 
+pub use sm2_encrypt::{Sm2Decrypt, Sm2Encrypt};
+pub use sm2_exchange::{Sm2Finish, Sm2Initiate, Sm2Respond};
+pub use sm2_sign::{Sm2Generate, Sm2Sign, Sm2Verify};
 pub use sm9_encrypt::{Sm9Decapsulate, Sm9Decrypt, Sm9Encapsulate, Sm9Encrypt};
 pub use sm9_exchange::{Sm9Finish, Sm9Initiate, Sm9Respond};
 pub use sm9_extract::Sm9Extract;

@@ -51,7 +51,12 @@ pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     if Isa::ifma().is_none() {
         lacking("ifma", "this CPU lacks AVX-512 IFMA");
     }
-    let isas = [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::ifma()].into_iter().flatten();
+    if Isa::neon().is_none() {
+        lacking("neon", "this is not a 64-bit Arm CPU");
+    }
+    let isas = [Some(Isa::PORTABLE), Some(Isa::SOLINAS), Some(Isa::ARRAY), Isa::ifma(), Isa::neon()]
+        .into_iter()
+        .flatten();
     let builders = isas.map(|isa| on_cpu(isa).cached_identities(0)).chain([on_host_kernels()]);
     let configured = |builder: EngineBuilder| builder.threads(2).chunk_items(CHUNK_ITEMS);
     let engines =
@@ -64,6 +69,18 @@ pub fn assert_ran_on_its_own_backend(engine: &Engine) {
     let status = engine.backends();
     assert!(status.iter().all(|backend| backend.fault.is_none()), "{status:?}");
     assert!(status[1..].iter().all(|_| status[0].batches == 0), "{status:?}");
+}
+
+pub fn on_every_backend(test: impl Fn(&Engine)) {
+    for backend in BACKENDS.iter() {
+        println!("on {}", backend.name);
+        test(&backend.engine);
+        assert_ran_on_its_own_backend(&backend.engine);
+    }
+}
+
+pub fn errors<T>(results: &[Result<T, smaccel::Error>]) -> Vec<Option<smaccel::Error>> {
+    results.iter().map(|result| result.as_ref().err().copied()).collect()
 }
 
 pub fn with_seed<T>(seed: [u8; 32], body: impl FnOnce() -> T) -> T {

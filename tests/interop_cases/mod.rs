@@ -1,5 +1,6 @@
 //! How each file's cases are run. `tests/vectors/README.md` describes the fields.
 
+pub mod sm2;
 pub mod sm3;
 pub mod sm9;
 
@@ -8,6 +9,7 @@ use std::fmt;
 use serde_json::Value;
 use smaccel::{Engine, Error};
 use smaccel_base::internals::Seed;
+use smaccel_base::{Confirmation, FinishedInitiator, Responder};
 
 use crate::common::Backend;
 
@@ -96,6 +98,30 @@ impl fmt::Display for Route<'_> {
             }
         }
     }
+}
+
+/// Ends either algorithm's exchange, with confirmation if the case has one.
+pub fn initiator_outputs(
+    finished: FinishedInitiator,
+    received: Option<Confirmation>,
+) -> Result<Outputs, Error> {
+    let Some(received) = received else {
+        return Ok(vec![("key", finished.without_confirmation().as_bytes().into())]);
+    };
+    let (key, own) = finished.confirm(&received)?;
+    Ok(vec![("key", key.as_bytes().into()), ("a_confirm", own.to_bytes().into())])
+}
+
+pub fn responder_outputs<P>(
+    responder: Responder<P>,
+    received: Option<Confirmation>,
+) -> Result<Outputs, Error> {
+    let own = responder.confirmation().to_bytes();
+    let key = match received {
+        Some(received) => responder.confirm(&received)?,
+        None => responder.without_confirmation(),
+    };
+    Ok(vec![("key", key.as_bytes().into()), ("b_confirm", own.into())])
 }
 
 /// Bytes of a different length for each `n`, and none for 0.

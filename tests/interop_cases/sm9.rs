@@ -184,15 +184,7 @@ pub fn exchange(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
             |(initiator, key, uid, point, key_len)| initiator.finish(key, uid, &point, key_len),
             |engine, items| engine.run_owned(&ops::Sm9Finish::new(&public), items),
         )?;
-        let shared = match confirmation("b_confirm")? {
-            None => finished.without_confirmation(),
-            Some(received) => {
-                let (shared, own) = finished.confirm(&received)?;
-                outputs.push(("a_confirm", own.to_bytes().into()));
-                shared
-            }
-        };
-        outputs.push(("key", shared.as_bytes().to_vec()));
+        outputs.extend(super::initiator_outputs(finished, confirmation("b_confirm")?)?);
     }
 
     if case.text("side") != Some("a") {
@@ -206,12 +198,7 @@ pub fn exchange(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
             |engine, items| engine.run(&ops::Sm9Respond::new(&public), &items),
         )?;
         outputs.push(("b_point", responder.point().to_bytes().into()));
-        outputs.push(("b_confirm", responder.confirmation().to_bytes().into()));
-        let shared = match confirmation("a_confirm")? {
-            None => responder.without_confirmation(),
-            Some(received) => responder.confirm(&received)?,
-        };
-        outputs.push(("key", shared.as_bytes().to_vec()));
+        outputs.extend(super::responder_outputs(responder, confirmation("a_confirm")?)?);
     }
     Ok(outputs)
 }

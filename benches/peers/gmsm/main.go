@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/emmansun/gmsm/sm2"
 	"github.com/emmansun/gmsm/sm9"
 )
 
@@ -42,6 +43,31 @@ func identity(n int) []byte {
 }
 
 var workloads = map[string]workload{
+	"sm2-keygen": func() func(int) func() {
+		return func(int) func() { return func() { must(sm2.GenerateKey(rand.Reader)) } }
+	},
+	"sm2-sign": func() func(int) func() {
+		key := must(sm2.GenerateKey(rand.Reader))
+		return func(int) func() { return func() { must(key.SignWithSM2(rand.Reader, nil, message)) } }
+	},
+	"sm2-verify": func() func(int) func() {
+		return func(int) func() {
+			key := must(sm2.GenerateKey(rand.Reader))
+			signature := must(key.SignWithSM2(rand.Reader, nil, message))
+			return func() { check(sm2.VerifyASN1WithSM2(&key.PublicKey, nil, message, signature)) }
+		}
+	},
+	"sm2-encrypt": func() func(int) func() {
+		return func(int) func() {
+			key := must(sm2.GenerateKey(rand.Reader))
+			return func() { must(sm2.Encrypt(rand.Reader, &key.PublicKey, message, nil)) }
+		}
+	},
+	"sm2-decrypt": func() func(int) func() {
+		key := must(sm2.GenerateKey(rand.Reader))
+		ciphertext := must(sm2.Encrypt(rand.Reader, &key.PublicKey, message, nil))
+		return func(int) func() { return func() { must(sm2.Decrypt(key, ciphertext)) } }
+	},
 	"sm9-sign-keygen": func() func(int) func() {
 		master := must(sm9.GenerateSignMasterKey(rand.Reader))
 		return func(n int) func() { return func() { must(master.GenerateUserKey(identity(n), 1)) } }

@@ -26,7 +26,7 @@ pub enum Error {
     BadConfirmation,
     /// The standard cannot encrypt an empty message.
     EmptyMessage,
-    /// A message is longer than the KDF's stream of (2³² − 1) · 32 bytes allows.
+    /// A message to encrypt is longer than 1 GiB for SM2, or than the KDF's stream for SM9.
     MessageTooLong,
     /// A key of no bytes, or of more than [`SharedKey::MAX_LEN`], was asked for.
     KeyLength,
@@ -34,6 +34,16 @@ pub enum Error {
     UnusableIdentity,
     /// An item's user key was not issued under its batch's master key.
     WrongMasterKey,
+    /// An SM2 signer identity has more than 8,191 bytes.
+    IdentityTooLong,
+    /// The bytes are not the DER structure that was named.
+    MalformedDer,
+    /// DER was named, and the bytes have a raw layout.
+    ExpectedDer,
+    /// A raw layout was named, and the bytes are DER.
+    UnexpectedDer,
+    /// An SM2 ciphertext is C1C2C3 and was read as C1C3C2, or the reverse.
+    SwappedLayout,
     /// The operating system gave no random bytes.
     NoRandomness,
 }
@@ -51,10 +61,19 @@ impl fmt::Display for Error {
             Self::DecryptionFailed => "the ciphertext was altered, or is for another identity or key",
             Self::BadConfirmation => "the peer's confirmation does not match the derived key",
             Self::EmptyMessage => "an empty message cannot be encrypted",
-            Self::MessageTooLong => "the message is longer than the KDF's stream",
+            Self::MessageTooLong => {
+                "the message is too long to encrypt: SM2 takes 1 GiB, and SM9 just under 128 GiB"
+            }
             Self::KeyLength => return write!(formatter, "a key must have 1 to {} bytes", SharedKey::MAX_LEN),
             Self::UnusableIdentity => "this master key has no user key for this identity",
             Self::WrongMasterKey => "the user key was not issued under this batch's master key",
+            Self::IdentityTooLong => "an SM2 signer identity has at most 8191 bytes",
+            Self::MalformedDer => "the bytes are not the expected DER structure",
+            Self::ExpectedDer => "DER was named, but the bytes have a raw layout",
+            Self::UnexpectedDer => "a raw layout was named, but the bytes are DER",
+            Self::SwappedLayout => {
+                "the ciphertext has C2 and C3 in the other order: C1C2C3 for C1C3C2, or the reverse"
+            }
             Self::NoRandomness => "the operating system gave no random bytes",
         })
     }

@@ -4,17 +4,24 @@
 
 extern crate alloc;
 
+#[allow(missing_docs)]
+mod agreement;
+#[allow(missing_docs)]
+mod bytes;
 mod error;
 #[allow(missing_docs)]
 mod seed;
 #[allow(missing_docs)]
 mod shared_key;
 
+pub use agreement::{Confirmation, FinishedInitiator, Responder};
 pub use error::Error;
 pub use shared_key::SharedKey;
 
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::agreement::Agreement;
+    pub use crate::bytes::{debug_bytes, is_all_zero, xor};
     pub use crate::seed::{Seed, Streams, chacha20_block};
-    pub use crate::shared_key::{key_bytes_mut, usable_key_len, zeroed_key};
+    pub use crate::shared_key::{key_bytes_mut, key_of, usable_key_len, zeroed_key};
 }

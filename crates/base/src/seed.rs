@@ -1,7 +1,7 @@
 //! One seed a batch, and one ChaCha20 stream an item, so that every backend draws the same nonces.
 
 use chacha20::ChaCha20Rng;
-use rand_core::{CryptoRng, Rng, SeedableRng};
+use rand_core::{CryptoRng, Rng, SeedableRng, TryCryptoRng};
 use zeroize::Zeroizing;
 
 #[derive(Clone, Default)]
@@ -14,9 +14,13 @@ pub struct Seed {
 
 impl Seed {
     pub fn from_rng<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
-        let mut seed = Self::default();
-        rng.fill_bytes(&mut *seed.key);
+        let Ok(seed) = Self::try_from_rng(rng);
         seed
+    }
+
+    pub fn try_from_rng<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, R::Error> {
+        let mut seed = Self::default();
+        rng.try_fill_bytes(&mut *seed.key).map(|()| seed)
     }
 
     /// Nothing is kept between calls, so a forked process repeats no seed.

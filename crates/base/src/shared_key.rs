@@ -31,6 +31,11 @@ pub fn zeroed_key(len: usize) -> SharedKey {
 }
 
 #[inline]
+pub fn key_of(bytes: &[u8]) -> SharedKey {
+    SharedKey(SmallVec::from_slice(bytes))
+}
+
+#[inline]
 pub fn key_bytes_mut(key: &mut SharedKey) -> &mut [u8] {
     &mut key.0
 }

@@ -34,9 +34,9 @@ fn devices_lists_the_cpu_and_says_why_there_is_no_gpu() {
 #[test]
 fn speed_times_every_operation_in_batches() {
     let rows = rows("speed --backend cpu --threads 2 --batch 100 --size 70 --seconds 0 --json");
-    assert_eq!(rows.len(), 19);
+    assert_eq!(rows.len(), 25);
     for row in rows {
-        assert!(row["op"].as_str().unwrap().starts_with("sm9-") && row["isa"].is_string());
+        assert!(row["op"].as_str().unwrap().starts_with("sm") && row["isa"].is_string());
         assert_eq!(
             (&row["backend"], &row["threads"], &row["batch"]),
             (&"cpu".into(), &2.into(), &100.into())

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use smaccel_base::Error;
 use zeroize::Zeroize;
 
+use crate::field::{Modulus, Residue};
 use crate::fixed_base::Table;
 use crate::fq::{Fq, Q};
 use crate::isa::{Isa, PerLane};
@@ -31,13 +32,13 @@ pub trait Element: Pod + Zeroize + Send + Sync {
 }
 
 /// Reads `N` big-endian coordinates.
-pub(crate) fn read_coordinates<const N: usize>(bytes: &[u8]) -> Result<[Fq; N], Error> {
+pub(crate) fn read_coordinates<M: Modulus, const N: usize>(bytes: &[u8]) -> Result<[Residue<M>; N], Error> {
     if bytes.len() != 32 * N {
         return Err(Error::WrongLength);
     }
-    let mut coordinates = [Fq::ZERO; N];
+    let mut coordinates = [Residue::ZERO; N];
     for (coordinate, bytes) in coordinates.iter_mut().zip(bytes.as_chunks().0) {
-        *coordinate = Fq::from_bytes(bytes).ok_or(Error::OutOfRange)?;
+        *coordinate = Residue::from_bytes(bytes).ok_or(Error::OutOfRange)?;
     }
     Ok(coordinates)
 }

@@ -18,13 +18,24 @@ pub trait Entry: Coords {
 
     fn neg(&self) -> Self;
     fn to_sum(&self) -> Self::Sum;
+
+    /// Adds to a sum of lower windows, which is neither this entry, nor its negative, nor the identity.
     fn add_to(&self, sum: &Self::Sum) -> Self::Sum;
+
+    /// Adds to any sum. In the top window, multiples wrap around the group's order and may meet.
+    fn add_to_any(&self, sum: &Self::Sum) -> Self::Sum {
+        self.add_to(sum)
+    }
 }
 
 /// Entry `i` of window `j` is `[(2i + 1) · 64^j]base`. Stored by window, then coordinate, then entry.
 pub struct Table<M: Modulus> {
     columns: Wiped<[Residue<M>; ENTRIES]>,
-    #[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+    #[cfg(any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", target_feature = "neon"),
+        feature = "test-hooks"
+    ))]
     lane_columns: once_cell::race::OnceBox<Wiped<crate::field::lanes::LaneColumn>>,
 }
 
@@ -44,7 +55,11 @@ impl<M: Modulus> Table<M> {
         }
         Self {
             columns: Wiped(columns),
-            #[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+            #[cfg(any(
+                target_arch = "x86_64",
+                all(target_arch = "aarch64", target_feature = "neon"),
+                feature = "test-hooks"
+            ))]
             lane_columns: Default::default(),
         }
     }
@@ -53,7 +68,11 @@ impl<M: Modulus> Table<M> {
         &self.columns
     }
 
-    #[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+    #[cfg(any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", target_feature = "neon"),
+        feature = "test-hooks"
+    ))]
     pub(crate) fn lane_columns(&self) -> &[crate::field::lanes::LaneColumn] {
         self.lane_columns.get_or_init(|| {
             alloc::boxed::Box::new(Wiped(
@@ -62,13 +81,13 @@ impl<M: Modulus> Table<M> {
         })
     }
 
-    /// `start + [k]base`, with one scalar a lane.
+    /// `start + [k]base`, with one scalar a lane. A `start` needs entries whose `add_to` is complete.
     pub(crate) fn sum<E, Order>(&self, start: Option<E::Sum>, scalars: &[Residue<Order>]) -> E::Sum
     where
         E: Entry<Field: Field<Modulus = M>>,
         Order: Modulus,
     {
-        let digits = recode::odd_windows(scalars);
+        let digits = recode::odd_windows::<_, WINDOW_BITS, WINDOWS>(scalars);
         let columns = E::Field::columns(self);
         let signed_entry = |window: usize| {
             let (digit, mut entry) = (&digits.0[window], E::zeroed());
@@ -77,9 +96,9 @@ impl<M: Modulus> Table<M> {
         };
         let first = signed_entry(0);
         let mut sum = start.map_or_else(|| first.to_sum(), |start| first.add_to(&start));
-        for window in 1..WINDOWS {
+        for window in 1..WINDOWS - 1 {
             sum = signed_entry(window).add_to(&sum);
         }
-        sum
+        signed_entry(WINDOWS - 1).add_to_any(&sum)
     }
 }

@@ -63,13 +63,7 @@ impl G1 {
 /// A root of `square`, if it has one, by Atkin's method for q = 5 mod 8.
 fn square_root(square: &Fq) -> Fq {
     let twice = square.double();
-    let mut power = Fq::ONE;
-    for bit in (3..256).rev() {
-        power = power.square();
-        if limbs::bits(&Q::P, bit) & 1 == 1 {
-            power = power.mul(&twice);
-        }
-    }
+    let power = twice.pow_vartime(&limbs::split(&Q::P, 3, 64));
     square.mul(&power).mul(&twice.mul(&power.square()).sub(&Fq::ONE))
 }
 

@@ -16,7 +16,7 @@ use crate::fq6::Fq6;
 use crate::fq12::Fq12;
 use crate::isa::{Isa, PerLane};
 use crate::scalar::Scalar;
-use crate::variable_base::{Group, mul_gls, subgroup_residue};
+use crate::variable_base::{Endomorphism, Group, mul_gls, subgroup_residue};
 
 pub type Gt = Cyclotomic<Fq>;
 
@@ -68,7 +68,9 @@ impl<F: Base> Group for Cyclotomic<F> {
     fn neg(&self) -> Self {
         Self(self.0.conjugate())
     }
+}
 
+impl<F: Base> Endomorphism for Cyclotomic<F> {
     fn endomorphism(&self) -> Self {
         Self(self.0.frobenius(1))
     }
@@ -140,7 +142,7 @@ impl Element for Gt {
 
     fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut element = Self::zeroed();
-        for (coordinate, place) in read_coordinates::<12>(bytes)?.into_iter().zip(ENCODING_ORDER) {
+        for (coordinate, place) in read_coordinates::<Q, 12>(bytes)?.into_iter().zip(ENCODING_ORDER) {
             element.coords_mut()[place] = coordinate;
         }
         if element.equals(&Self::one()) {

@@ -17,8 +17,12 @@ pub(crate) enum Kind {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Ifma,
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    Neon,
     #[cfg(feature = "test-hooks")]
     Array,
+    #[cfg(feature = "test-hooks")]
+    Solinas,
 }
 
 impl Isa {
@@ -27,6 +31,18 @@ impl Isa {
     /// The lane code over plain arrays, with its bounds asserted.
     #[cfg(feature = "test-hooks")]
     pub const ARRAY: Self = Self(Kind::Array);
+
+    /// The portable field, but with SM2's prime reduced by sums in place of Montgomery's method.
+    #[cfg(feature = "test-hooks")]
+    pub const SOLINAS: Self = Self(Kind::Solinas);
+
+    /// Two lanes of NEON, on 64-bit Arm. Whether they beat the portable field depends on the core.
+    pub fn neon() -> Option<Self> {
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+        return Some(Self(Kind::Neon));
+        #[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
+        None
+    }
 
     /// Eight lanes of AVX-512 IFMA, if this CPU has them.
     pub fn ifma() -> Option<Self> {
@@ -49,6 +65,10 @@ impl Isa {
             Kind::Ifma => "avx512-ifma",
             #[cfg(feature = "test-hooks")]
             Kind::Array => "array",
+            #[cfg(feature = "test-hooks")]
+            Kind::Solinas => "solinas",
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Kind::Neon => "neon",
         }
     }
 }
@@ -57,31 +77,32 @@ impl Isa {
 ///
 /// This is the only place that names the IFMA field, and an `Isa` proves that the CPU has it.
 macro_rules! across_lanes {
-    ($isa:expr, $modulus:ty, $count:expr, |$field:ident, $items:ident| $body:expr) => {{
+    (@on $type:ty, $count:ident, $field:ident, $items:ident, $body:expr) => {{
+        type $field = $type;
+        let lanes = <$field as crate::field::Field>::LANES;
+        let mut results = crate::isa::PerLane::new();
+        for $items in (0..$count).step_by(lanes).map(|first| first..$count.min(first + lanes)) {
+            results.extend($body);
+        }
+        results
+    }};
+    ($isa:expr, $modulus:ty, solinas = $solinas:ty, $count:expr, |$field:ident, $items:ident| $body:expr) => {{
+        use crate::field as fields;
         use crate::isa::Kind;
         let count: usize = $count;
         match $isa.0 {
-            _ if count == 0 => crate::isa::PerLane::new(),
-            Kind::Portable => {
-                type $field = crate::field::Residue<$modulus>;
-                let mut results = crate::isa::PerLane::new();
-                for $items in (0..count).map(|item| item..item + 1) {
-                    results.extend($body);
-                }
-                results
-            }
+            Kind::Portable => across_lanes!(@on fields::Residue<$modulus>, count, $field, $items, $body),
             #[cfg(target_arch = "x86_64")]
-            Kind::Ifma => {
-                type $field = crate::field::lanes::Lanes<crate::field::ifma::Ifma, $modulus>;
-                let $items = 0..count;
-                $body
-            }
+            Kind::Ifma => across_lanes!(@on fields::lanes::Lanes<fields::ifma::Ifma, $modulus>, count, $field, $items, $body),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Kind::Neon => across_lanes!(@on fields::lanes::Lanes<fields::neon::Neon, $modulus>, count, $field, $items, $body),
             #[cfg(feature = "test-hooks")]
-            Kind::Array => {
-                type $field = crate::field::lanes::Lanes<crate::field::array::Array, $modulus>;
-                let $items = 0..count;
-                $body
-            }
+            Kind::Array => across_lanes!(@on fields::lanes::Lanes<fields::array::Array, $modulus>, count, $field, $items, $body),
+            #[cfg(feature = "test-hooks")]
+            Kind::Solinas => across_lanes!(@on $solinas, count, $field, $items, $body),
         }
     }};
+    ($isa:expr, $modulus:ty, $count:expr, |$field:ident, $items:ident| $body:expr) => {
+        across_lanes!($isa, $modulus, solinas = crate::field::Residue<$modulus>, $count, |$field, $items| $body)
+    };
 }

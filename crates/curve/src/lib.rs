@@ -1,6 +1,6 @@
-//! The arithmetic under [smaccel](https://docs.rs/smaccel): fields, towers, groups and the pairing.
+//! The arithmetic under [smaccel](https://docs.rs/smaccel): SM2's curve, and SM9's groups and pairing.
 //!
-//! This crate serves its sibling crates and has no stable interface. Use `smaccel` or `smaccel-sm9`.
+//! This crate serves its sibling crates and has no stable interface. Use `smaccel`, `smaccel-sm2` or `smaccel-sm9`.
 //!
 //! Every formula is written once, over a field trait. A function whose name ends in `_each` takes up to
 //! eight independent inputs and runs them on the field that an `Isa` names. Those functions are not generic,
@@ -26,13 +26,16 @@ mod fq6;
 mod g1;
 mod g2;
 mod gt;
+mod items;
 mod limbs;
 mod line;
+mod nonce;
 mod pairing;
 mod point;
 mod precomputed;
 mod recode;
 mod scalar;
+mod sm2;
 mod stored_lines;
 mod variable_base;
 
@@ -49,10 +52,16 @@ pub mod internals {
     pub use crate::g2::G2;
     pub use crate::gt::Gt;
     pub use crate::isa::{Isa, MAX_LANES, PerLane};
+    pub use crate::items::{Secrets, each, only, secrets, with_retries};
+    pub use crate::nonce::{draw_bound_nonce, draw_nonce};
     pub use crate::pairing::{pairing_each, pairing_product_each, stored_pairing_each};
     pub use crate::precomputed::Budget;
     pub use crate::scalar::Scalar;
     pub use crate::stored_lines::{FixedArgument, StoredLines};
+
+    pub mod sm2 {
+        pub use crate::sm2::*;
+    }
 
     /// What the kernels' constants are generated from.
     pub mod constants {

@@ -81,6 +81,21 @@ pub const fn mul<const A: usize, const B: usize, const N: usize>(a: &[u64; A], b
     out
 }
 
+/// Ten products in place of sixteen.
+#[inline(always)]
+pub fn square(a: &[u64; 4]) -> [u64; 8] {
+    let (mut cross, mut diagonal) = ([0; 8], [0; 8]);
+    for i in 0..4 {
+        let mut carry = 0;
+        for j in i + 1..4 {
+            (cross[i + j], carry) = a[i].carrying_mul_add(a[j], cross[i + j], carry);
+        }
+        cross[i + 4] = carry;
+        (diagonal[2 * i], diagonal[2 * i + 1]) = a[i].carrying_mul(a[i], 0);
+    }
+    add(&add(&cross, &cross).0, &diagonal).0
+}
+
 /// The 64 bits from bit `start` on, with zeros past the end.
 #[inline(always)]
 pub const fn bits(a: &[u64], start: usize) -> u64 {

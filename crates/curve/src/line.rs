@@ -12,6 +12,7 @@ use crate::fq::{Base, T};
 use crate::fq2::Fq2;
 use crate::fq6::{Fq6, cross_term};
 use crate::fq12::Fq12;
+use crate::limbs;
 use crate::point::{Affine, Projective};
 use crate::recode::naf_vartime;
 
@@ -27,7 +28,7 @@ pub enum Step {
 
 /// The optimal ate loop: the signed digits of 6t + 2, then the two closing lines.
 pub const STEPS: [Step; 77] = {
-    let digits: [i8; 66] = naf_vartime(6 * T as i128 + 2, 2);
+    let digits: [i8; 66] = naf_vartime(&limbs::add(&limbs::mul(&[T], &[6]), &[2, 0]).0, 2);
     let mut steps = [Step::Double; 77];
     let (mut digit, mut step) = (digits.len() - 1, 0);
     while digit > 0 {
@@ -38,7 +39,7 @@ pub const STEPS: [Step; 77] = {
             step += 1;
         }
     }
-    assert!(step == 75);
+    assert!(digits[65] == 1 && step == 75);
     (steps[75], steps[76]) = (Step::AddFrobenius, Step::SubtractFrobeniusSquared);
     steps
 };

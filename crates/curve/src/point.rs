@@ -9,13 +9,12 @@ use alloc::vec::Vec;
 use crate::field::{Ring, Wide, invert_nonzero};
 use crate::fixed_base::Entry;
 use crate::fq6::cross_term;
-use crate::variable_base::Group;
+use crate::variable_base::{Endomorphism, Group};
 
 /// The field of a curve's coordinates, with what sets that curve apart.
 pub trait Coordinate: Ring {
     fn mul_by_b(&self) -> Self;
 
-    /// A cheap map that acts on the subgroup as a known scalar.
     fn endomorphism(point: &Projective<Self>) -> Projective<Self>;
 }
 
@@ -139,7 +138,9 @@ impl<R: Coordinate> Group for Projective<R> {
     fn neg(&self) -> Self {
         Self { y: self.y.neg(), ..*self }
     }
+}
 
+impl<R: Coordinate> Endomorphism for Projective<R> {
     fn endomorphism(&self) -> Self {
         R::endomorphism(self)
     }

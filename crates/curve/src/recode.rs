@@ -3,7 +3,6 @@
 use zeroize::Zeroize;
 
 use crate::field::{Indices, Mask, Modulus, Residue};
-use crate::fixed_base::{WINDOW_BITS, WINDOWS};
 use crate::fq::T;
 use crate::limbs;
 use crate::scalar::Scalar;
@@ -45,25 +44,32 @@ impl<const N: usize> Drop for Digits<N> {
     }
 }
 
-/// Odd digits ±(2·index + 1), one for each window of a fixed-base table.
-///
-/// An odd k is Σ ±2^i, with the signs given by the bits of (k + 2^L − 1)/2. For an even k this recodes
-/// P − k, and flips every sign.
-pub fn odd_windows<M: Modulus>(scalars: &[Residue<M>]) -> Digits<WINDOWS> {
+/// Odd digits ±(2·index + 1), one for each window of `BITS` bits. For an even k this recodes P − k, and flips
+/// every sign.
+pub fn odd_windows<M: Modulus, const BITS: usize, const COUNT: usize>(
+    scalars: &[Residue<M>],
+) -> Digits<COUNT> {
     let mut digits = Digits::default();
     for (lane, scalar) in scalars.iter().enumerate() {
         let integer = scalar.to_integer();
         let even = limbs::mask(integer[0] & 1 == 0);
-        let mut signs: [u64; 5] =
-            limbs::split(&limbs::select(&integer, &limbs::sub(&M::P, &integer).0, even), 1, 64);
-        signs[4] = 1 << (WINDOWS * WINDOW_BITS - 1 - 256);
-        for (window, digit) in digits.0.iter_mut().enumerate() {
-            let bits = limbs::bits(&signs, window * WINDOW_BITS);
-            let negative = (bits >> (WINDOW_BITS - 1) & 1).wrapping_sub(1);
-            digit.set(lane, (bits ^ negative) & ((1 << (WINDOW_BITS - 1)) - 1), negative ^ even);
-        }
+        digits.set_odd::<BITS>(lane, &limbs::select(&integer, &limbs::sub(&M::P, &integer).0, even), even);
     }
     digits
+}
+
+impl<const N: usize> Digits<N> {
+    /// Recodes `integer | 1`, negated if `flip` is set. An odd k is Σ ±2^i over L bits, with the signs given
+    /// by the bits of (k + 2^L − 1)/2.
+    pub fn set_odd<const BITS: usize>(&mut self, lane: usize, integer: &[u64], flip: u64) {
+        let mut signs: [u64; 5] = limbs::split(integer, 1, 64);
+        signs[(N * BITS - 1) / 64] |= 1 << ((N * BITS - 1) % 64);
+        for (window, digit) in self.0.iter_mut().enumerate() {
+            let bits = limbs::bits(&signs, window * BITS);
+            let negative = (bits >> (BITS - 1) & 1).wrapping_sub(1);
+            digit.set(lane, (bits ^ negative) & ((1 << (BITS - 1)) - 1), negative ^ flip);
+        }
+    }
 }
 
 /// A short basis of the vectors (k0, k1, ...) with Σ kᵢ·λⁱ = 0 modulo the group order.
@@ -179,17 +185,20 @@ pub fn gls_columns(scalars: &[Scalar]) -> Digits<{ GLS.columns }> {
     digits
 }
 
-/// The width-`width` non-adjacent form of a public constant, least significant digit first.
-pub const fn naf_vartime<const N: usize>(mut value: i128, width: u32) -> [i8; N] {
+/// The width-`width` non-adjacent form of a public integer, least significant digit first: odd digits below
+/// 2^(width − 1) in magnitude, at least `width` places apart. Width 2 is the plain NAF.
+pub const fn naf_vartime<const N: usize>(integer: &[u64], width: usize) -> [i8; N] {
     let mut digits = [0; N];
-    let mut i = 0;
-    while i < N {
-        if value & 1 == 1 {
-            digits[i] = ((value << (128 - width)) >> (128 - width)) as i8;
+    let (mut place, mut carry) = (0, 0);
+    while place < N {
+        let window = (limbs::bits(integer, place) & ((1 << width) - 1)) as i16 + carry;
+        if window & 1 == 0 {
+            place += 1;
+        } else {
+            carry = window >> (width - 1);
+            digits[place] = (window - (carry << width)) as i8;
+            place += width;
         }
-        value = (value - digits[i] as i128) >> 1;
-        i += 1;
     }
-    assert!(value == 0 && digits[N - 1] != 0, "the length must be exact");
     digits
 }

@@ -10,11 +10,15 @@ pub trait Group: Coords {
     fn add(&self, other: &Self) -> Self;
     fn double(&self) -> Self;
     fn neg(&self) -> Self;
+}
+
+/// A group with a cheap map that acts on its subgroup of prime order as a known scalar.
+pub trait Endomorphism: Group {
     fn endomorphism(&self) -> Self;
 }
 
 /// `[k]base` in G1, by the two-dimensional split: 128 doublings.
-pub fn mul_glv<G: Group>(base: &G, scalars: &[Scalar]) -> G {
+pub fn mul_glv<G: Endomorphism>(base: &G, scalars: &[Scalar]) -> G {
     // Two columns are worth P + {0, −1, 2, 1}·λP if their signs differ, and 3P + {0, 1, 2, 3}·λP if not.
     let twice = base.double();
     let thrice = twice.add(base);
@@ -33,7 +37,7 @@ pub fn mul_glv<G: Group>(base: &G, scalars: &[Scalar]) -> G {
 }
 
 /// `[k]base` in G2 or GT, by the four-dimensional split: 65 doublings.
-pub fn mul_gls<G: Group>(base: &G, scalars: &[Scalar]) -> G {
+pub fn mul_gls<G: Endomorphism>(base: &G, scalars: &[Scalar]) -> G {
     let mut table = [*base; 8];
     let mut image = *base;
     for half in [1, 2, 4] {
@@ -57,12 +61,13 @@ fn sum_columns<G: Group>(table: &mut [G; 8], digits: &[Digit], doublings: usize)
     sum
 }
 
-fn signed_entry<G: Group>(table: &[G; 8], digit: &Digit) -> G {
-    let masks: [_; 8] = core::array::from_fn(|index| digit.lanes_at(index as u8, G::Field::LANES));
+/// Reads every entry, whatever the digit.
+pub fn signed_entry<G: Group, const N: usize>(table: &[G; N], digit: &Digit) -> G {
+    let masks: [_; N] = core::array::from_fn(|index| digit.lanes_at(index as u8, G::Field::LANES));
     let entry = outlined!(G::Field, {
         let mut entry = table[0];
         for (i, found) in entry.coords_mut().iter_mut().enumerate() {
-            for index in 1..8 {
+            for index in 1..N {
                 *found = found.blend(&table[index].coords()[i], masks[index]);
             }
         }
@@ -72,7 +77,8 @@ fn signed_entry<G: Group>(table: &[G; 8], digit: &Digit) -> G {
 }
 
 /// The curve's parameter t, in digits 0, ±1 and ±3. The top one is 3.
-pub const T_DIGITS: [i8; 62] = recode::naf_vartime(T as i128, 3);
+pub const T_DIGITS: [i8; 62] = recode::naf_vartime(&[T], 3);
+const _: () = assert!(T_DIGITS[61] == 3);
 
 /// `[t]base`.
 pub fn mul_by_t<G: Group>(base: &G) -> G {
@@ -94,7 +100,7 @@ pub fn mul_by_t<G: Group>(base: &G) -> G {
 ///
 /// On the twist, and in the cyclotomic subgroup, this is the identity for exactly the elements of order N
 /// (Dai, Lin, Zhao and Zhou).
-pub fn subgroup_residue<G: Group>(element: &G) -> G {
+pub fn subgroup_residue<G: Endomorphism>(element: &G) -> G {
     let multiple = mul_by_t(element);
     let mut sum = multiple.double().neg();
     for _ in 0..3 {

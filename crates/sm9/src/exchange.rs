@@ -35,14 +35,13 @@ use core::fmt;
 
 use rand_core::CryptoRng;
 use smaccel_base::internals::Seed;
+pub use smaccel_base::{Confirmation, FinishedInitiator};
 use smaccel_curve::internals::{G1, Isa};
 use smallvec::SmallVec;
-use subtle::ConstantTimeEq;
-use zeroize::Zeroizing;
 
 use crate::group::Scalar;
 use crate::protocol::{exchange as protocol, only};
-use crate::{Error, Exchange, SharedKey, wire};
+use crate::{Error, Exchange};
 
 /// The master key for key exchange. Its `hid` is 2, as in the standard's annex; some partners use 3.
 pub type MasterKey = crate::MasterKey<Exchange>;
@@ -58,50 +57,6 @@ element_type!(
     EphemeralPoint(G1), 65, "`04 ‖ x ‖ y`, or `02` or `03` and `x`"
 );
 
-/// The standard's S_A or S_B: proof that the sender has the key.
-#[derive(Clone, Copy)]
-pub struct Confirmation(pub(crate) [u8; 32]);
-
-impl Confirmation {
-    /// Reads 32 bytes.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        bytes.try_into().map(Self).map_err(|_| Error::WrongLength)
-    }
-
-    /// The 32 bytes.
-    pub fn to_bytes(&self) -> [u8; 32] {
-        self.0
-    }
-}
-
-/// Compares in constant time.
-impl PartialEq for Confirmation {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.ct_eq(&other.0).into()
-    }
-}
-
-impl Eq for Confirmation {}
-
-impl fmt::Debug for Confirmation {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        wire::debug_bytes(formatter, "Confirmation", &self.0)
-    }
-}
-
-/// A key that one side has derived, and what it expects from a peer who has the same.
-pub(crate) struct Agreement {
-    pub(crate) key: SharedKey,
-    pub(crate) own: Confirmation,
-    pub(crate) expected: Zeroizing<[u8; 32]>,
-}
-
-impl Agreement {
-    fn confirm(self, received: &Confirmation) -> Result<SharedKey, Error> {
-        bool::from(self.expected.ct_eq(&received.0)).then_some(self.key).ok_or(Error::BadConfirmation)
-    }
-}
-
 /// The initiator, after sending its point.
 pub struct Initiator {
     pub(crate) nonce: Scalar,
@@ -109,14 +64,8 @@ pub struct Initiator {
     pub(crate) peer: SmallVec<[u8; 32]>,
 }
 
-/// The initiator, after deriving the key.
-pub struct FinishedInitiator(pub(crate) Agreement);
-
 /// The responder, after deriving the key.
-pub struct Responder {
-    pub(crate) point: EphemeralPoint,
-    pub(crate) agreement: Agreement,
-}
+pub type Responder = smaccel_base::Responder<EphemeralPoint>;
 
 impl MasterPublicKey {
     /// Starts an exchange with the user `peer` (steps A1 to A4).
@@ -140,7 +89,7 @@ impl UserKey {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`].
+    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN).
     #[cfg(feature = "std")]
     pub fn respond(
         &self,
@@ -179,7 +128,7 @@ impl Initiator {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`].
+    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN).
     pub fn finish(
         self,
         key: &UserKey,
@@ -195,65 +144,8 @@ impl Initiator {
     }
 }
 
-impl FinishedInitiator {
-    /// Checks S_B, and gives the key with S_A to send (steps A6 and A8).
-    ///
-    /// # Errors
-    ///
-    /// [`Error::BadConfirmation`] if the responder has another key.
-    pub fn confirm(self, received: &Confirmation) -> Result<(SharedKey, Confirmation), Error> {
-        let own = self.0.own;
-        self.0.confirm(received).map(|key| (key, own))
-    }
-
-    /// The key, for protocols that leave confirmation out. Only the named peer can know it, but nothing
-    /// shows that they do.
-    pub fn without_confirmation(self) -> SharedKey {
-        self.0.key
-    }
-}
-
-impl Responder {
-    /// R_B, to send.
-    pub fn point(&self) -> &EphemeralPoint {
-        &self.point
-    }
-
-    /// S_B, to send if the protocol has confirmation.
-    pub fn confirmation(&self) -> &Confirmation {
-        &self.agreement.own
-    }
-
-    /// Checks S_A, and gives the key (step B8).
-    ///
-    /// # Errors
-    ///
-    /// [`Error::BadConfirmation`] if the initiator has another key.
-    pub fn confirm(self, received: &Confirmation) -> Result<SharedKey, Error> {
-        self.agreement.confirm(received)
-    }
-
-    /// The key, for protocols that leave confirmation out. Only the named peer can know it, but nothing
-    /// shows that they do.
-    pub fn without_confirmation(self) -> SharedKey {
-        self.agreement.key
-    }
-}
-
 impl fmt::Debug for Initiator {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Initiator").field("point", &self.point).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for FinishedInitiator {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("FinishedInitiator").finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for Responder {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Responder").field("point", &self.point).finish_non_exhaustive()
     }
 }

@@ -16,11 +16,11 @@ use core::slice::from_ref;
 
 use rand_core::CryptoRng;
 use smaccel_base::internals::Seed;
-use smaccel_curve::internals::{self as curve, Element, Isa};
+use smaccel_curve::internals::{self as curve, Element, Isa, draw_nonce};
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
 use crate::Error;
-use crate::protocol::{nonce, only};
+use crate::protocol::only;
 use crate::scheme::MASTER_TABLES;
 use crate::wire::Wraps;
 
@@ -45,7 +45,7 @@ impl Scalar {
     }
 
     pub(crate) fn from_seed(seed: &Seed) -> Self {
-        Self(nonce::draw(seed.streams(0), 0, 0))
+        Self(draw_nonce(seed.streams(0), 0, 0))
     }
 
     /// Reads a 32-byte big-endian integer.

@@ -1,7 +1,6 @@
 //! Public types that wrap one group element.
 
-use core::fmt;
-
+pub use smaccel_base::internals::debug_bytes;
 use smaccel_curve::internals::Element;
 
 /// A public type around a value that is known to be valid.
@@ -10,12 +9,6 @@ pub trait Wraps: Copy + Send + Sync + 'static {
 
     fn wrap(inner: Self::Inner) -> Self;
     fn inner(&self) -> &Self::Inner;
-}
-
-pub fn debug_bytes(formatter: &mut fmt::Formatter<'_>, name: &str, bytes: &[u8]) -> fmt::Result {
-    write!(formatter, "{name}(")?;
-    bytes.iter().try_for_each(|byte| write!(formatter, "{byte:02x}"))?;
-    write!(formatter, ")")
 }
 
 macro_rules! element_type {

@@ -1,5 +1,6 @@
 //! `smaccel speed`.
 
+mod sm2;
 mod sm9;
 mod timer;
 
@@ -12,6 +13,9 @@ use clap::{Args, ValueEnum};
 use smaccel::scheduler::Always;
 use smaccel::{BackendKind, Engine, EngineBuilder};
 use timer::Timer;
+
+/// The length of derived keys.
+const KEY_LEN: usize = 32;
 
 const MAX_BATCH: u64 = 1 << 24;
 
@@ -60,7 +64,11 @@ enum Backend {
 type Workload = (&'static str, fn(&mut Timer<'_>) -> Result<()>);
 
 fn workloads() -> impl Iterator<Item = &'static Workload> {
-    sm9::WORKLOADS.iter()
+    sm2::WORKLOADS.iter().chain(sm9::WORKLOADS)
+}
+
+fn unwrapped<T>(results: Vec<Result<T, smaccel::Error>>) -> Result<Vec<T>> {
+    Ok(results.into_iter().collect::<Result<_, _>>()?)
 }
 
 fn count_up_to(limit: u64) -> RangedU64ValueParser<usize> {

@@ -2,12 +2,12 @@
 //! item.
 
 use anyhow::Result;
+use smaccel::ops;
 use smaccel::sm9::group::{FixedBase, G1, G2, GroupElement, Gt, Scalar, pairing};
 use smaccel::sm9::{Encryption, Exchange, MasterKey, Scheme, Signing, encrypt, exchange, sign};
-use smaccel::{Error, ops};
 
-use super::Workload;
 use super::timer::Timer;
+use super::{KEY_LEN, Workload, unwrapped};
 
 pub const WORKLOADS: &[Workload] = &[
     ("sm9-pairing", bare_pairing),
@@ -33,11 +33,6 @@ pub const WORKLOADS: &[Workload] = &[
 
 const SERVER: &[u8] = b"server.example";
 const CLIENT: &[u8] = b"client.example";
-const KEY_LEN: usize = 32;
-
-fn unwrapped<T>(results: Vec<Result<T, Error>>) -> Result<Vec<T>> {
-    Ok(results.into_iter().collect::<Result<_, _>>()?)
-}
 
 fn extract<S: Scheme>(timer: &mut Timer<'_>) -> Result<()> {
     let master = MasterKey::<S>::generate();

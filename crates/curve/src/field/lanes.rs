@@ -1,7 +1,7 @@
-//! Eight field elements at once, each in five limbs of 52 bits, in Montgomery form for 2^260.
+//! A field element in each lane of a vector, in five limbs of 52 bits, in Montgomery form for 2^260.
 //!
 //! A reduced element is below 1.5 P and its limbs are below 2^52. A wide value has signed limbs, and a
-//! magnitude below 200 P².
+//! magnitude below 200 P². SM2's prime is larger, and its bounds are 2 P and 80 P².
 
 use core::array::from_fn;
 use core::marker::PhantomData;
@@ -16,8 +16,14 @@ use crate::limbs;
 pub const LIMB_BITS: usize = 52;
 pub const LIMB_MASK: u64 = (1 << LIMB_BITS) - 1;
 
-/// Eight 64-bit words. The methods may be called only under `outline` or `inline`.
+/// SM2's prime is SPARSE_HIGH · 2^208 − SPARSE_LOW · 2^52 − 1.
+const SPARSE_HIGH: u64 = (1 << 48) - (1 << 16);
+const SPARSE_LOW: u64 = (1 << 44) - (1 << 12);
+
+/// A 64-bit word for each lane. The methods may be called only under `outline` or `inline`.
 pub trait Vector: Pod {
+    const LANES: usize = size_of::<Self>() / 8;
+
     fn outline<T>(body: impl FnOnce() -> T) -> T;
     fn inline<T>(body: impl FnOnce() -> T) -> T;
 
@@ -32,7 +38,8 @@ pub trait Vector: Pod {
     /// The signed rest above the low 52 bits.
     fn carry(self) -> Self;
 
-    /// Adds the low, or the high, 52 bits of the product of the low 52 bits of `a` and `b`.
+    /// Adds the low, or the high, half of the product of the low 52 bits of `a` and `b`. The low half may keep
+    /// one carry that belongs to the high.
     fn add_low_product(self, a: Self, b: Self) -> Self;
     fn add_high_product(self, a: Self, b: Self) -> Self;
 
@@ -120,6 +127,12 @@ impl<V: Vector, M: Modulus> Lanes<V, M> {
     #[inline(always)]
     fn from_small_multiple(mut limbs: [V; 5]) -> Self {
         let quotient = V::zeroed().add_high_product(limbs[4].expect_limb(), V::splat(Self::RECIPROCAL));
+        if M::IS_SPARSE {
+            limbs[0] = limbs[0].add(quotient);
+            limbs[1] = limbs[1].add_low_product(quotient, V::splat(SPARSE_LOW));
+            limbs[4] = limbs[4].sub(V::zeroed().add_low_product(quotient, V::splat(SPARSE_HIGH)));
+            return Self::carried(limbs);
+        }
         for i in 0..5 {
             let complement = V::splat(Self::COMPLEMENT[i]);
             limbs[i] = limbs[i].add_low_product(quotient, complement);
@@ -137,6 +150,15 @@ impl<V: Vector, M: Modulus> Lanes<V, M> {
     fn divide_by_radix(wide: &WideLanes<V>) -> [V; 5] {
         let mut t = wide.0;
         for i in 0..5 {
+            if M::IS_SPARSE {
+                // The multiple is the limb itself: four products in place of eleven.
+                let (multiple, low, high) = (t[i], V::splat(SPARSE_LOW), V::splat(SPARSE_HIGH));
+                t[i + 1] = t[i + 1].add(multiple.carry()).sub(V::zeroed().add_low_product(multiple, low));
+                t[i + 2] = t[i + 2].sub(V::zeroed().add_high_product(multiple, low));
+                t[i + 4] = t[i + 4].add_low_product(multiple, high);
+                t[i + 5] = t[i + 5].add_high_product(multiple, high);
+                continue;
+            }
             let multiple = V::zeroed().add_low_product(t[i], V::splat(M::NEG_INVERSE & LIMB_MASK));
             for j in 0..5 {
                 t[i + j] = t[i + j].add_low_product(multiple, V::splat(Self::PRIME[j]));
@@ -235,11 +257,11 @@ impl<V: Vector, M: Modulus> Ring for Lanes<V, M> {
         Self::from_small_multiple(each_limb!(i < 5 => quotient[i].add(offset.0[i])))
     }
 
-    /// One scalar inversion serves all eight lanes.
+    /// One scalar inversion serves all the lanes.
     fn invert(&self) -> Self {
         let mut values = [Residue::ZERO; MAX_LANES];
-        self.scatter(MAX_LANES, |lane, value| values[lane] = value);
-        invert_all(&mut values);
+        self.scatter(V::LANES, |lane, value| values[lane] = value);
+        invert_all(&mut values[..V::LANES]);
         Self::gather(|lane| &values[lane])
     }
 
@@ -258,7 +280,7 @@ impl<V: Vector, M: Modulus> Field for Lanes<V, M> {
     type Modulus = M;
     type Column = LaneColumn;
 
-    const LANES: usize = MAX_LANES;
+    const LANES: usize = V::LANES;
 
     #[inline(always)]
     fn outline<T>(body: impl FnOnce() -> T) -> T {
@@ -276,21 +298,23 @@ impl<V: Vector, M: Modulus> Field for Lanes<V, M> {
     }
 
     fn gather<'a>(value: impl Fn(usize) -> &'a Residue<M>) -> Self {
-        let mut words = [[0; MAX_LANES]; 5];
-        for lane in 0..MAX_LANES {
-            for (words, limb) in words.iter_mut().zip(limbs::split::<5>(&value(lane).0, 0, LIMB_BITS)) {
-                words[lane] = limb;
+        let mut gathered = Self::zeroed();
+        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut gathered.0);
+        for lane in 0..V::LANES {
+            for (i, limb) in limbs::split::<5>(&value(lane).0, 0, LIMB_BITS).into_iter().enumerate() {
+                words[i * V::LANES + lane] = limb;
             }
         }
         // Each lane is below P, so even sixteen times it fits.
-        Self(bytemuck::cast(words), PhantomData).times(16)
+        gathered.times(16)
     }
 
     fn scatter(&self, count: usize, mut store: impl FnMut(usize, Residue<M>)) {
         let old_radix = inlined!(Self, Self::constant(const { limbs::split(&M::R, 0, LIMB_BITS) }));
-        let words: [[u64; MAX_LANES]; 5] = bytemuck::cast(self.mul(&old_radix).0);
+        let converted = self.mul(&old_radix);
+        let words: &[u64] = bytemuck::cast_slice(&converted.0);
         for lane in 0..count {
-            let integer = limbs::join(&words.each_ref().map(|words| words[lane]), LIMB_BITS);
+            let integer = limbs::join(&from_fn(|i| words[i * V::LANES + lane]), LIMB_BITS);
             store(lane, Residue::from_below_double(&limbs::resize(&integer), integer[4] != 0));
         }
     }

@@ -7,9 +7,15 @@ pub mod array;
 #[cfg(target_arch = "x86_64")]
 pub mod ifma;
 mod inverse;
-#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+#[cfg(any(
+    target_arch = "x86_64",
+    all(target_arch = "aarch64", target_feature = "neon"),
+    feature = "test-hooks"
+))]
 pub mod lanes;
 mod modulus;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+pub mod neon;
 mod residue;
 
 pub use modulus::Modulus;
@@ -44,7 +50,7 @@ pub trait Ring: Coords {
     fn add(&self, other: &Self) -> Self;
     fn sub(&self, other: &Self) -> Self;
 
-    /// The product with a public constant of at most 12.
+    /// The product with a public constant of at most 12, or 8 for SM2.
     fn times(&self, factor: u8) -> Self;
 
     /// A sum that may only be multiplied. Lanes leave it unreduced: up to eight terms for
@@ -103,6 +109,13 @@ pub trait Field: Ring + Coords<Field = Self> {
 
     /// `other` in the lanes of `mask`, and `self` in the rest.
     fn blend(&self, other: &Self, mask: Mask) -> Self;
+
+    /// The lanes that hold zero. For lanes it is slow: keep it out of loops.
+    fn zero_lanes(&self) -> Mask {
+        let mut mask = 0;
+        self.scatter(Self::LANES, |lane, value| mask |= Mask::from(value.is_zero()) << lane);
+        mask
+    }
 
     fn columns(table: &Table<Self::Modulus>) -> &[Self::Column];
 

@@ -6,6 +6,9 @@ use crate::limbs;
 pub trait Modulus: Copy + Send + Sync + 'static {
     const P: [u64; 4];
 
+    /// Whether P is SM2's 2^256 − 2^224 − 2^96 + 2^64 − 1, whose multiples are a few shifts.
+    const IS_SPARSE: bool = false;
+
     /// −1/P modulo 2^64.
     const NEG_INVERSE: u64 = negated_inverse(Self::P[0]);
 

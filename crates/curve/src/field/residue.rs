@@ -59,6 +59,13 @@ impl<M: Modulus> Residue<M> {
         limbs::opaque(self.0.iter().fold(0, |any, limb| any | limb)) == 0
     }
 
+    /// The power for a public exponent.
+    pub(crate) fn pow_vartime(&self, exponent: &[u64; 4]) -> Self {
+        (0..256).rev().fold(Self::ONE, |power, bit| {
+            if limbs::bits(exponent, bit) & 1 == 1 { power.square().mul(self) } else { power.square() }
+        })
+    }
+
     /// A constant from its hexadecimal digits.
     pub(crate) const fn from_hex(text: &str) -> Self {
         Self::from_montgomery(limbs::from_hex(text)).mul_vartime(&Self::from_montgomery(M::R2))
@@ -75,7 +82,7 @@ impl<M: Modulus> Residue<M> {
 
     /// Reduces `carry · 2^256 + value`, which is below 2P.
     #[inline(always)]
-    pub(super) fn from_below_double(value: &[u64; 4], carry: bool) -> Self {
+    pub(crate) fn from_below_double(value: &[u64; 4], carry: bool) -> Self {
         let (reduced, borrow) = limbs::sub(value, &M::P);
         Self::from_montgomery(limbs::select(&reduced, value, limbs::mask(borrow & !carry)))
     }
@@ -102,9 +109,16 @@ const fn divide_by_radix<M: Modulus>(value: &[u64; 4]) -> [u64; 4] {
     let mut rest = *value;
     let mut round = 0;
     while round < 4 {
-        let multiple: [u64; 5] = limbs::mul(&M::P, &[rest[0].wrapping_mul(M::NEG_INVERSE)]);
-        let ([_, a, b, c, d], _) = limbs::add(&multiple, &limbs::resize(&rest));
-        rest = [a, b, c, d];
+        rest = if M::IS_SPARSE {
+            // The multiple is rest[0] itself, and (P + 1)/2^64 = 2^192 − 2^160 − 2^32 + 1.
+            let [m, a, b, c] = rest;
+            let (multiple, _) = limbs::sub(&[m, 0, 0, m], &[m << 32, m >> 32, m << 32, m >> 32]);
+            limbs::add(&[a, b, c, 0], &multiple).0
+        } else {
+            let multiple: [u64; 5] = limbs::mul(&M::P, &[rest[0].wrapping_mul(M::NEG_INVERSE)]);
+            let ([_, a, b, c, d], _) = limbs::add(&multiple, &limbs::resize(&rest));
+            [a, b, c, d]
+        };
         round += 1;
     }
     rest
@@ -169,7 +183,7 @@ impl<M: Modulus> Ring for Residue<M> {
 
     #[inline(always)]
     fn square_wide(&self) -> WideResidue {
-        self.mul_wide(self)
+        WideResidue(limbs::resize(&limbs::square(&self.0)))
     }
 
     #[inline(always)]
@@ -196,7 +210,7 @@ impl<M: Modulus> Ring for Residue<M> {
 
     #[inline]
     fn square(&self) -> Self {
-        self.mul(self)
+        Self::from_product(&limbs::square(&self.0))
     }
 }
 

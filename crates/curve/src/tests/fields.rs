@@ -49,20 +49,20 @@ impl Polynomial {
     }
 }
 
-fn prime_field_laws<F: Field>(a: &[Residue<F::Modulus>], b: &[Residue<F::Modulus>]) -> PerLane<()> {
+pub fn prime_field_laws<F: Field>(a: &[Residue<F::Modulus>], b: &[Residue<F::Modulus>]) -> PerLane<()> {
     let p = big(&F::Modulus::P);
     let (x, y) = (F::pack(a), F::pack(b));
     let lazy = outlined!(F, {
         let product = x.add_lazy(&y).mul_wide(&y.add_lazy(&y)).double();
         F::reduce(&x.square_wide().sub(&product).add(&y.widen()))
     });
-    let results = [x.add(&y), x.sub(&y), x.neg(), x.mul(&y), x.square(), x.times(12), x.invert(), lazy];
+    let results = [x.add(&y), x.sub(&y), x.neg(), x.mul(&y), x.square(), x.times(8), x.invert(), lazy];
     let results = results.map(|result| result.unpack::<Residue<F::Modulus>>(a.len()));
     let check_lane = |lane: usize| {
         let (x, y) = (value(&a[lane]), value(&b[lane]));
         let inverse = x.modinv(&p).unwrap_or_default();
         let lazy = &x * &x + (&p - 4u8) * (&x + &y) * &y + &y;
-        let expected = [&x + &y, &x + &p - &y, &p - &x, &x * &y, &x * &x, &x * 12u8, inverse, lazy];
+        let expected = [&x + &y, &x + &p - &y, &p - &x, &x * &y, &x * &x, &x * 8u8, inverse, lazy];
         assert_eq!(results.each_ref().map(|result| result[lane]), expected.each_ref().map(residue));
     };
     (0..a.len()).map(check_lane).collect()

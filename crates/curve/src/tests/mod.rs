@@ -1,6 +1,6 @@
 //! One suite of laws for every field and group, on every field implementation.
 
-mod fields;
+pub mod fields;
 mod groups;
 mod pairing;
 mod tables;
@@ -14,7 +14,7 @@ use proptest::prelude::*;
 use crate::field::{Modulus, Residue};
 use crate::isa::Isa;
 
-fn isas() -> Vec<Isa> {
+pub fn isas() -> Vec<Isa> {
     static NOTICE: Once = Once::new();
     if Isa::ifma().is_none() {
         // Straight to the stream, which the test harness does not capture.
@@ -22,14 +22,14 @@ fn isas() -> Vec<Isa> {
             writeln!(std::io::stderr().lock(), "NOT RUN: the IFMA field, which this CPU lacks").unwrap()
         });
     }
-    [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::ifma()].into_iter().flatten().collect()
+    [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::ifma(), Isa::neon()].into_iter().flatten().collect()
 }
 
-fn big(limbs: &[u64]) -> BigUint {
+pub fn big(limbs: &[u64]) -> BigUint {
     BigUint::from_bytes_le(&limbs.iter().flat_map(|limb| limb.to_le_bytes()).collect::<Vec<_>>())
 }
 
-fn value<M: Modulus>(residue: &Residue<M>) -> BigUint {
+pub fn value<M: Modulus>(residue: &Residue<M>) -> BigUint {
     big(&residue.to_integer())
 }
 
@@ -38,7 +38,7 @@ fn residue<M: Modulus>(integer: &BigUint) -> Residue<M> {
 }
 
 /// Biased to the limbs and values where carries go wrong, both as stored and as integers.
-fn element<M: Modulus>() -> impl Strategy<Value = Residue<M>> + Clone {
+pub fn element<M: Modulus>() -> impl Strategy<Value = Residue<M>> + Clone {
     let limb = prop_oneof![3 => any::<u64>(), 1 => Just(0), 2 => Just(u64::MAX), 1 => Just((1 << 52) - 1)];
     let integer = prop_oneof![
         4 => prop::array::uniform4(limb).prop_map(|limbs| big(&limbs) % big(&M::P)),

@@ -3,14 +3,14 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use smaccel_base::internals::{Streams, key_bytes_mut, usable_key_len, zeroed_key};
-use smaccel_curve::internals::{G1, Gt, Isa, PerLane};
+use smaccel_base::internals::{Streams, is_all_zero, key_bytes_mut, usable_key_len, xor, zeroed_key};
+use smaccel_curve::internals::{G1, Gt, Isa, PerLane, draw_nonce};
 use smaccel_hash::internals::{Hasher, Hashers, MAX_DERIVED_LEN, derive_each, finalize_each, update_each};
 use subtle::ConstantTimeEq;
 use zeroize::{Zeroize, Zeroizing};
 
 use super::steps::{encode, finite, hash_identities, mul_identity_points, pair_with_keys, secrets};
-use super::{each, nonce, with_retries};
+use super::{each, with_retries};
 use crate::encrypt::{Ciphertext, Encapsulation, MasterPublicKey, UserKey};
 use crate::{Error, SharedKey};
 
@@ -42,10 +42,6 @@ fn kdf_inputs(points: &[G1], w: PerLane<Gt>, identities: &[&[u8]]) -> Hashers {
     hashers
 }
 
-fn is_all_zero(bytes: &[u8]) -> bool {
-    bytes.iter().fold(0, |any, byte| any | byte).ct_eq(&0).into()
-}
-
 /// Fills each of `keys`, and draws a new nonce while all but its last `spare` bytes are zero.
 fn encapsulate_into(
     isa: Isa,
@@ -58,7 +54,7 @@ fn encapsulate_into(
     let h1 = hash_identities(identities, master.hid()); // A1
     with_retries(keys.len(), |items, attempt| {
         let count = items.len();
-        let r = secrets(count, |i| nonce::draw(streams, items[i], attempt)); // A2
+        let r = secrets(count, |i| draw_nonce(streams, items[i], attempt)); // A2
         let c = mul_identity_points(isa, master, &each(count, |i| h1[items[i]]), &r); // A3
         let w = master.g().mul_each(isa, &r); // A4, A5
         let pending = keys.iter_mut().enumerate().filter(|(item, _)| items.contains(item));
@@ -146,10 +142,6 @@ pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u
         xor(&mut keys[i], c2[i]);
         Ok(without_tag_key(core::mem::take(&mut keys[i])))
     })
-}
-
-fn xor(target: &mut [u8], source: &[u8]) {
-    target.iter_mut().zip(source).for_each(|(target, source)| *target ^= source);
 }
 
 fn without_tag_key(mut body: Vec<u8>) -> Vec<u8> {

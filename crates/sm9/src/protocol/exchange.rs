@@ -1,17 +1,15 @@
 //! GM/T 0044.3, section 6.
 
-use smaccel_base::internals::{Streams, key_bytes_mut, usable_key_len, zeroed_key};
-use smaccel_curve::internals::{Element, G1, Gt, Isa, PerLane, Scalar};
+use smaccel_base::internals::{Agreement, Streams, key_bytes_mut, usable_key_len, zeroed_key};
+use smaccel_curve::internals::{Element, G1, Gt, Isa, PerLane, Scalar, draw_nonce};
 use smaccel_hash::internals::{Hasher, derive_each, finalize_each, update_each};
 use zeroize::Zeroizing;
 
-use super::parts::{agreement_from_parts, initiator_from_parts};
+use super::each;
+use super::parts::initiator_from_parts;
 use super::steps::{Secrets, encode, finite, hash_identities, mul_identity_points, pair_with_keys, secrets};
-use super::{each, nonce};
 use crate::Error;
-use crate::exchange::{
-    Agreement, EphemeralPoint, FinishedInitiator, Initiator, MasterPublicKey, Responder, UserKey,
-};
+use crate::exchange::{EphemeralPoint, FinishedInitiator, Initiator, MasterPublicKey, Responder, UserKey};
 
 /// The responder's key and identity, the initiator's identity and point, and a key length.
 pub type RespondItem<'a> = (&'a UserKey, &'a [u8], &'a [u8], &'a EphemeralPoint, usize);
@@ -38,7 +36,7 @@ fn ephemeral_keys(
     peers: &[&[u8]],
     streams: Streams<'_>,
 ) -> (Secrets<Scalar>, PerLane<G1>) {
-    let nonces = secrets(peers.len(), |i| nonce::draw(streams, i, 0));
+    let nonces = secrets(peers.len(), |i| draw_nonce(streams, i, 0));
     let points = mul_identity_points(isa, master, &hash_identities(peers, master.hid()), &nonces);
     (nonces, points)
 }
@@ -65,7 +63,7 @@ pub fn respond_each(
         Side { key, identities: [peer, identity], points: [peer_point.0, points[i]], key_len }
     });
     let responder = |(agreement, point): (Result<Agreement, Error>, G1)| {
-        Ok(Responder { agreement: agreement?, point: EphemeralPoint(finite(point)?) })
+        Ok(agreement?.into_responder(EphemeralPoint(finite(point)?)))
     };
     agree(isa, master, RESPONDER, &sides, &nonces).into_iter().zip(points).map(responder).collect()
 }
@@ -82,7 +80,7 @@ pub fn finish_each(
     let nonces = secrets(items.len(), |i| items[i].0.nonce.0);
     agree(isa, master, INITIATOR, &sides, &nonces)
         .into_iter()
-        .map(|result| result.map(FinishedInitiator))
+        .map(|result| result.map(Agreement::into_initiator))
         .collect()
 }
 
@@ -128,7 +126,7 @@ fn agree(
 
     let agreement = |(i, key): (usize, _)| {
         (sides[i].key.master_public_key() == master).then_some(()).ok_or(Error::WrongMasterKey)?;
-        lens[i].map(|_| agreement_from_parts(key, confirmations[role][i], confirmations[1 - role][i]))
+        lens[i].map(|_| Agreement::new(key, confirmations[role][i], confirmations[1 - role][i]))
     };
     keys.into_iter().enumerate().map(agreement).collect()
 }

@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 use smaccel_curve::internals::{FixedBase, G1, Gt, Scalar};
 
 use crate::encrypt::{Ciphertext, Encapsulation};
-use crate::exchange::{Agreement, Confirmation, EphemeralPoint, FinishedInitiator, Initiator, Responder};
+use crate::exchange::{EphemeralPoint, Initiator};
 use crate::scheme::KeyPoint;
 use crate::sign::Signature;
-use crate::{MasterKey, MasterPublicKey, Scheme, SharedKey, UserKey, group};
+use crate::{MasterKey, MasterPublicKey, Scheme, UserKey, group};
 
 pub fn master_secret<S: Scheme>(master: &MasterKey<S>) -> &Scalar {
     &master.secret.0
@@ -80,16 +80,4 @@ pub fn initiator_parts(initiator: &Initiator) -> (&Scalar, &G1, &[u8]) {
 #[inline]
 pub fn initiator_from_parts(nonce: Scalar, point: G1, peer: &[u8]) -> Initiator {
     Initiator { nonce: group::Scalar(nonce), point: EphemeralPoint(point), peer: peer.into() }
-}
-
-pub(crate) fn agreement_from_parts(key: SharedKey, own: [u8; 32], expected: [u8; 32]) -> Agreement {
-    Agreement { key, own: Confirmation(own), expected: expected.into() }
-}
-
-pub fn finished_from_parts(key: SharedKey, own: [u8; 32], expected: [u8; 32]) -> FinishedInitiator {
-    FinishedInitiator(agreement_from_parts(key, own, expected))
-}
-
-pub fn responder_from_parts(point: G1, key: SharedKey, own: [u8; 32], expected: [u8; 32]) -> Responder {
-    Responder { point: EphemeralPoint(point), agreement: agreement_from_parts(key, own, expected) }
 }

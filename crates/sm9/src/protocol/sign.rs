@@ -2,14 +2,14 @@
 
 use smaccel_base::internals::Streams;
 use smaccel_curve::internals::{
-    Element, G1, G1Sum, G2, Gt, Isa, PerLane, Ring, Scalar, StoredLines, pairing_product_each,
-    stored_pairing_each,
+    Element, G1, G1Sum, G2, Gt, Isa, PerLane, Ring, Scalar, StoredLines, draw_bound_nonce,
+    pairing_product_each, stored_pairing_each,
 };
 use smaccel_hash::internals::{Hasher, Hashers, finalize_each, update_each};
 use zeroize::Zeroizing;
 
 use super::steps::{Secrets, encode, hash_identities, hash_to_scalars, secrets, shared};
-use super::{each, nonce, with_retries};
+use super::{each, with_retries};
 use crate::Error;
 use crate::scheme::{P1, P2, P2_ARGUMENT};
 use crate::sign::{MasterPublicKey, Signature, UserKey};
@@ -60,7 +60,7 @@ pub fn sign_each(
     let bindings = nonce_bindings(master, keys, messages, streams);
     with_retries(keys.len(), |items, attempt| {
         let count = items.len();
-        let r = secrets(count, |i| nonce::draw_bound(streams, items[i], attempt, &bindings[items[i]])); // A2
+        let r = secrets(count, |i| draw_bound_nonce(streams, items[i], attempt, &bindings[items[i]])); // A2
         let w = master.g().mul_each(isa, &r); // A1, A3
         let h = challenges(each(count, |i| messages[items[i]].clone()), w); // A4
         let l = secrets(count, |i| r[i].sub(&h[i])); // A5

@@ -3,19 +3,13 @@
 use smaccel_curve::internals::{
     Element, FixedArgument, G1, G1Sum, Gt, Isa, PerLane, Ring, Scalar, pairing_each, stored_pairing_each,
 };
+pub use smaccel_curve::internals::{Secrets, secrets};
 use smaccel_hash::internals::{Hasher, derive_each, update_each};
-use zeroize::{Zeroize, Zeroizing};
+use zeroize::Zeroizing;
 
 use super::each;
 use crate::scheme::P1;
 use crate::{Error, MasterPublicKey, Scheme};
-
-/// One secret an item, wiped on drop.
-pub type Secrets<T> = Zeroizing<PerLane<T>>;
-
-pub fn secrets<T: Zeroize>(count: usize, value: impl FnMut(usize) -> T) -> Secrets<T> {
-    Zeroizing::new(each(count, value))
-}
 
 /// Ends H1 or H2, given hashers that have read the prefix and Z.
 pub fn hash_to_scalars(hashers: &[Hasher]) -> PerLane<Scalar> {

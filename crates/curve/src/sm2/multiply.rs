@@ -1,0 +1,145 @@
+//! Scalar multiplication: regular windows for secrets and for lanes, and NAF for one public scalar.
+//!
+//! Going down from the top digit, the running multiple is larger than any table entry. So it can meet one only
+//! by wrapping around the group's order, which only the last addition can do.
+
+use super::affine::{Affine, Point};
+use super::jacobian::Jacobian;
+use super::{Base, Fp, N, P, Scalar, across_sm2_lanes};
+use crate::coords::{Coords, wipe};
+use crate::field::{Mask, Modulus, Ring};
+use crate::fixed_base::{Entry, Table};
+use crate::isa::{Isa, PerLane};
+use crate::limbs;
+use crate::precomputed::{Budget, Precomputed};
+use crate::recode::{Digit, Digits, naf_vartime, odd_windows};
+use crate::variable_base::{Group, signed_entry};
+
+const WINDOW_BITS: usize = 5;
+const WINDOWS: usize = 256usize.div_ceil(WINDOW_BITS);
+const HALF_WINDOWS: usize = 128usize.div_ceil(WINDOW_BITS);
+const NAF_WIDTH: usize = 5;
+
+static UNLIMITED: Budget = Budget::of_tables(usize::MAX);
+static GENERATOR_TABLE: Precomputed<Table<P>> = Precomputed::new(&UNLIMITED);
+
+fn build_generator_table() -> Table<P> {
+    Table::new(&Point::GENERATOR.to_sum(), Jacobian::all_to_affine)
+}
+
+/// The table as the kernels read it.
+pub fn generator_table_bytes() -> &'static [u8] {
+    bytemuck::cast_slice(GENERATOR_TABLE.force(build_generator_table).columns())
+}
+
+/// P, 3P, 5P and so on.
+fn odd_multiples<F: Base, const COUNT: usize>(base: &Jacobian<F>) -> [Jacobian<F>; COUNT] {
+    let (mut table, twice) = ([*base; COUNT], base.double());
+    for i in 1..COUNT {
+        table[i] = table[i - 1].add_distinct(&twice);
+    }
+    table
+}
+
+fn sum_windows<F: Base>(base: &Jacobian<F>, digits: &[Digit]) -> Jacobian<F> {
+    let mut table: [_; 1 << (WINDOW_BITS - 1)] = odd_multiples(base);
+    let mut sum = signed_entry(&table, &digits[digits.len() - 1]);
+    for (window, digit) in digits.iter().enumerate().rev().skip(1) {
+        for _ in 0..WINDOW_BITS {
+            sum = sum.double();
+        }
+        let entry = signed_entry(&table, digit);
+        sum = if window > 0 { sum.add_distinct(&entry) } else { sum.add(&entry) };
+    }
+    wipe(&mut table);
+    sum
+}
+
+pub(super) fn mul<F: Base>(base: &Jacobian<F>, scalars: &[Scalar]) -> Jacobian<F> {
+    sum_windows(base, &odd_windows::<_, WINDOW_BITS, WINDOWS>(scalars).0)
+}
+
+/// The multiple with these digits, which are odd and below `2 · COUNT` or zero, in every lane.
+pub(super) fn mul_digits_vartime<F: Base, const COUNT: usize>(
+    base: &Jacobian<F>,
+    digits: &[i8],
+) -> Jacobian<F> {
+    let table: [_; COUNT] = odd_multiples(base);
+    let mut sum: Option<Jacobian<F>> = None;
+    for (place, &digit) in digits.iter().enumerate().rev() {
+        if let Some(sum) = &mut sum {
+            *sum = sum.double();
+        }
+        if digit != 0 {
+            let entry = &table[usize::from(digit.unsigned_abs() / 2)];
+            let entry = if digit < 0 { &entry.neg() } else { entry };
+            sum = Some(
+                sum.map_or(*entry, |sum| if place > 0 { sum.add_distinct(entry) } else { sum.add(entry) }),
+            );
+        }
+    }
+    sum.unwrap_or_else(bytemuck::Zeroable::zeroed)
+}
+
+fn base_mul<F: Base>(scalars: &[Scalar]) -> Jacobian<F> {
+    match GENERATOR_TABLE.after_uses(1, build_generator_table) {
+        Some(table) => table.sum::<Affine<F>, _>(None, scalars),
+        None => mul(&Affine::splat(&Point::GENERATOR).to_sum(), scalars),
+    }
+}
+
+/// `[k]G` for each scalar.
+pub fn base_mul_each(isa: Isa, scalars: &[Scalar]) -> PerLane<Point> {
+    across_sm2_lanes!(isa, scalars.len(), |F, items| {
+        base_mul::<F>(&scalars[items.clone()]).to_affine().unpack::<Point>(items.len())
+    })
+}
+
+/// `[k]base` for each pair.
+pub fn mul_each(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> PerLane<Point> {
+    across_sm2_lanes!(isa, bases.len(), |F, items| {
+        let base = Affine::<F>::pack(&bases[items.clone()]).to_sum();
+        mul(&base, &scalars[items.clone()]).to_affine().unpack::<Point>(items.len())
+    })
+}
+
+/// Whether `[s]G + [t]point` is finite, and has an x that is `x` modulo N. All inputs are public.
+pub fn sum_has_x_each(isa: Isa, s: &[Scalar], t: &[Scalar], points: &[Point], x: &[Scalar]) -> PerLane<bool> {
+    let sums = across_sm2_lanes!(isa, points.len(), |F, items| {
+        let base = Affine::<F>::pack(&points[items.clone()]).to_sum();
+        // Lanes cannot each follow their own NAF.
+        let multiple = match &t[items.clone()] {
+            [t] => mul_digits_vartime::<F, { 1 << (NAF_WIDTH - 2) }>(
+                &base,
+                &naf_vartime::<257>(&t.to_integer(), NAF_WIDTH),
+            ),
+            several => mul(&base, several),
+        };
+        multiple.add(&base_mul(&s[items.clone()])).unpack::<Jacobian<Fp>>(items.len())
+    });
+    sums.iter().zip(x).map(|(sum, x)| has_x_vartime(sum, &x.to_integer())).collect()
+}
+
+/// Tries both coordinates that reduce to `x`, scaled by z², which spares an inversion.
+fn has_x_vartime(point: &Jacobian<Fp>, x: &[u64; 4]) -> bool {
+    let is_x = |candidate: &[u64; 4]| Fp::from_integer(candidate).mul(&point.z.square()) == point.x;
+    let (wrapped, overflows) = limbs::add(x, &N::P);
+    !point.z.is_zero() && (is_x(x) || !overflows && limbs::sub(&wrapped, &P::P).1 && is_x(&wrapped))
+}
+
+/// The key exchange's `[t](key + [x̄]ephemeral)`, or (0, 0) if that is infinite.
+pub fn shared_point_each(isa: Isa, t: &[Scalar], keys: &[Point], ephemerals: &[Point]) -> PerLane<Point> {
+    across_sm2_lanes!(isa, t.len(), |F, items| {
+        // x̄ has 128 bits. Odd digits give [x̄ | 1], so an even one takes the point away again.
+        let (mut digits, mut even): (Digits<HALF_WINDOWS>, Mask) = Default::default();
+        for (lane, x) in ephemerals[items.clone()].iter().map(Point::truncated_x).enumerate() {
+            digits.set_odd::<WINDOW_BITS>(lane, &x, 0);
+            even |= Mask::from(x[0] & 1 == 0) << lane;
+        }
+        let ephemeral = Affine::<F>::pack(&ephemerals[items.clone()]);
+        let multiple = sum_windows(&ephemeral.to_sum(), &digits.0);
+        let multiple = multiple.select(&multiple.add_distinct_affine(&ephemeral.neg()), even);
+        let base = multiple.add_affine(&Affine::pack(&keys[items.clone()]));
+        mul(&base, &t[items.clone()]).to_affine().unpack::<Point>(items.len())
+    })
+}

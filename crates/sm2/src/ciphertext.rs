@@ -1,0 +1,165 @@
+//! Ciphertexts, in the layouts that partners use.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use der::asn1::{OctetStringRef, UintRef};
+use der::{Decode, Encode, Sequence};
+use smaccel_base::internals::debug_bytes;
+use smaccel_curve::internals::sm2::Point;
+
+use crate::Error;
+use crate::protocol::encrypt::check_message_len;
+use crate::signature_format::fixed_width;
+
+pub(crate) const TAG_LEN: usize = 32;
+
+/// The order and framing of a ciphertext's point C1, masked message C2 and tag C3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Layout {
+    /// The standard's.
+    C1C3C2,
+    /// The 2010 draft's, and Bouncy Castle's default.
+    C1C2C3,
+    /// GM/T 0009's `SEQUENCE { x, y, C3, C2 }`, which OpenSSL and GmSSL use.
+    Der,
+}
+
+/// How a raw layout writes C1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PointForm {
+    /// `04 ‖ x ‖ y`.
+    Uncompressed,
+    /// `02` or `03`, then `x`.
+    Compressed,
+    /// `x ‖ y`, as sm-crypto writes it.
+    Bare,
+}
+
+/// An encrypted message.
+#[derive(Clone)]
+pub struct Ciphertext {
+    pub(crate) c1: Point,
+    /// C2 and C3 in the order that they were read, so that decryption can recognise the other order.
+    pub(crate) body: Vec<u8>,
+    pub(crate) layout: Layout,
+}
+
+#[derive(Sequence)]
+struct DerCiphertext<'a> {
+    x: UintRef<'a>,
+    y: UintRef<'a>,
+    c3: &'a OctetStringRef,
+    c2: &'a OctetStringRef,
+}
+
+impl Ciphertext {
+    /// Reads a ciphertext, and validates its point. In a raw layout the point may have any form: the curve's
+    /// equation tells whether it lacks its first byte.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ExpectedDer`] or [`Error::UnexpectedDer`] if the bytes plainly have another layout. The two raw
+    /// layouts look alike until they are decrypted.
+    pub fn from_bytes(bytes: &[u8], layout: Layout) -> Result<Self, Error> {
+        let (c1, body) = match layout {
+            Layout::Der => read_der(bytes)
+                .map_err(|error| if read_raw(bytes).is_ok() { Error::ExpectedDer } else { error })?,
+            _ => {
+                let misnamed =
+                    |error| if DerCiphertext::from_der(bytes).is_ok() { Error::UnexpectedDer } else { error };
+                read_raw(bytes).map(|(c1, body)| (c1, body.to_vec())).map_err(misnamed)?
+            }
+        };
+        check_message_len(body.len().checked_sub(TAG_LEN).filter(|&len| len > 0).ok_or(Error::WrongLength)?)?;
+        Ok(Self { c1, body, layout })
+    }
+
+    /// The ciphertext in `layout`, with an uncompressed point.
+    pub fn to_bytes(&self, layout: Layout) -> Vec<u8> {
+        self.to_bytes_with(layout, PointForm::Uncompressed)
+    }
+
+    /// The ciphertext in `layout`. DER has one form of point, and ignores `form`.
+    pub fn to_bytes_with(&self, layout: Layout, form: PointForm) -> Vec<u8> {
+        let (c2, c3) = self.c2_and_c3();
+        let c1 = match form {
+            PointForm::Uncompressed => &self.c1.to_bytes()[..],
+            PointForm::Compressed => &self.c1.to_compressed_bytes(),
+            PointForm::Bare => &self.c1.to_bytes()[1..],
+        };
+        match layout {
+            Layout::C1C3C2 => [c1, c3, c2].concat(),
+            Layout::C1C2C3 => [c1, c2, c3].concat(),
+            Layout::Der => write_der(&self.c1, c2, c3).expect("every message is short enough for DER"),
+        }
+    }
+
+    pub(crate) fn c2_and_c3(&self) -> (&[u8], &[u8]) {
+        self.split(self.layout != Layout::C1C2C3)
+    }
+
+    /// C2 and C3, if the other raw layout was meant.
+    pub(crate) fn swapped(&self) -> Option<(&[u8], &[u8])> {
+        (self.layout != Layout::Der).then(|| self.split(self.layout == Layout::C1C2C3))
+    }
+
+    fn split(&self, tag_is_first: bool) -> (&[u8], &[u8]) {
+        match tag_is_first {
+            true => (&self.body[TAG_LEN..], &self.body[..TAG_LEN]),
+            false => self.body.split_at(self.body.len() - TAG_LEN),
+        }
+    }
+}
+
+fn read_raw(bytes: &[u8]) -> Result<(Point, &[u8]), Error> {
+    let read = |len| {
+        bytes
+            .split_at_checked(len)
+            .ok_or(Error::WrongLength)
+            .and_then(|(c1, body)| Ok((Point::from_bytes(c1)?, body)))
+    };
+    // A bare x may begin with any byte, but misread bytes never satisfy the curve's equation.
+    read(64).or_else(|as_bare| match bytes.first() {
+        Some(2 | 3) => read(33),
+        Some(4 | 6 | 7) => read(65),
+        _ => Err(as_bare),
+    })
+}
+
+fn read_der(bytes: &[u8]) -> Result<(Point, Vec<u8>), Error> {
+    let fields = DerCiphertext::from_der(bytes).ok().filter(|fields| fields.c3.as_bytes().len() == TAG_LEN);
+    let DerCiphertext { x, y, c3, c2 } = fields.ok_or(Error::MalformedDer)?;
+    Ok((
+        Point::from_bytes([fixed_width(x)?, fixed_width(y)?].as_flattened())?,
+        [c3.as_bytes(), c2.as_bytes()].concat(),
+    ))
+}
+
+fn write_der(c1: &Point, c2: &[u8], c3: &[u8]) -> der::Result<Vec<u8>> {
+    let [x, y] = c1.to_coordinates();
+    DerCiphertext {
+        x: UintRef::new(&x)?,
+        y: UintRef::new(&y)?,
+        c3: OctetStringRef::new(c3)?,
+        c2: OctetStringRef::new(c2)?,
+    }
+    .to_der()
+}
+
+/// The layout that either was read from does not count.
+impl PartialEq for Ciphertext {
+    fn eq(&self, other: &Self) -> bool {
+        self.c1 == other.c1 && self.c2_and_c3() == other.c2_and_c3()
+    }
+}
+
+impl Eq for Ciphertext {}
+
+impl fmt::Debug for Ciphertext {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_bytes(formatter, "Ciphertext", &self.to_bytes(Layout::C1C3C2))
+    }
+}

@@ -1,0 +1,49 @@
+//! SM2 (GM/T 0003): signatures, encryption and key exchange on one elliptic curve, with one kind of key.
+//!
+//! ```
+//! use smaccel_sm2::{Ciphertext, Layout, PrivateKey, Signature};
+//!
+//! let key = PrivateKey::generate();
+//!
+//! let der = key.sign(b"pay 42").to_der();
+//! key.public_key().verify(b"pay 42", &Signature::from_der(&der)?)?;
+//!
+//! let bytes = key.public_key().encrypt(b"card number")?.to_bytes(Layout::C1C3C2);
+//! assert_eq!(key.decrypt(&Ciphertext::from_bytes(&bytes, Layout::C1C3C2)?)?, b"card number");
+//! # Ok::<(), smaccel_sm2::Error>(())
+//! ```
+//!
+//! Each call runs on the calling thread. For batches across threads and GPUs, use the `smaccel` crate,
+//! which includes this one as `smaccel::sm2`. Without the `std` feature, use the `_with_rng` calls.
+
+#![cfg_attr(not(feature = "std"), no_std)]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+pub mod exchange;
+
+mod ciphertext;
+mod encrypt;
+mod keys;
+#[allow(missing_docs)]
+mod protocol;
+mod sign;
+mod signature_format;
+mod traits;
+
+pub use ciphertext::{Ciphertext, Layout, PointForm};
+pub use keys::{DEFAULT_IDENTITY, MAX_IDENTITY_LEN, PrivateKey, PublicKey};
+pub use sign::MessageStream;
+pub use signature;
+pub use signature_format::Signature;
+pub use smaccel_base::{Error, SharedKey};
+
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::protocol::encrypt::*;
+    pub use crate::protocol::exchange::*;
+    pub use crate::protocol::keys::*;
+    pub use crate::protocol::parts::*;
+    pub use crate::protocol::sign::*;
+}

@@ -1,0 +1,84 @@
+//! GM/T 0003.2, sections 6 and 7.
+
+use smaccel_base::internals::Streams;
+use smaccel_curve::internals::sm2::{Scalar, base_mul_each, sum_has_x_each};
+use smaccel_curve::internals::{Isa, PerLane, Ring, Secrets, draw_bound_nonce, each, secrets, with_retries};
+use smaccel_hash::internals::{Hasher, finalize_each, update_each};
+use zeroize::Zeroizing;
+
+use super::keys::z_each;
+use crate::{Error, PrivateKey, PublicKey, Signature};
+
+/// Separates a signing nonce's hash from every other use of SM3.
+pub const NONCE_DOMAIN: &[u8; 32] = b"smaccel SM2 signing nonce, v1...";
+
+/// What a nonce depends on, besides the key and the digest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Entropy {
+    #[default]
+    Fresh,
+    None,
+}
+
+/// e = SM3(Z ‖ M) (A1, A2).
+pub fn digest_each(keys: &[&PublicKey], messages: &[&[u8]]) -> PerLane<[u8; 32]> {
+    let (z, mut hashers) = (z_each(keys), Hasher::many(keys.len(), &[]));
+    update_each(&mut hashers, |i| &z[i]);
+    update_each(&mut hashers, |i| messages[i]);
+    finalize_each(hashers)
+}
+
+/// SM3(domain ‖ d ‖ e ‖ 32 bytes of the item's stream, or of zeros).
+fn nonce_bindings(
+    keys: &[&PrivateKey],
+    digests: &[[u8; 32]],
+    entropy: Entropy,
+    streams: Streams<'_>,
+) -> Secrets<[u8; 32]> {
+    let inputs = secrets(keys.len(), |i| {
+        let mut input = [*NONCE_DOMAIN, keys[i].d.to_bytes(), digests[i], [0; 32]];
+        if entropy == Entropy::Fresh {
+            input[3].copy_from_slice(&streams.block(i, 0)[..32]);
+        }
+        input
+    });
+    let mut hashers = Hasher::many(keys.len(), &[]);
+    update_each(&mut hashers, |i| inputs[i].as_flattened());
+    Zeroizing::new(finalize_each(hashers))
+}
+
+pub fn sign_each(
+    isa: Isa,
+    keys: &[&PrivateKey],
+    digests: &[[u8; 32]],
+    entropy: Entropy,
+    streams: Streams<'_>,
+) -> PerLane<Signature> {
+    let bindings = nonce_bindings(keys, digests, entropy, streams);
+    with_retries(keys.len(), |items, attempt| {
+        let k = secrets(items.len(), |i| draw_bound_nonce(streams, items[i], attempt, &bindings[items[i]])); // A3
+        let points = base_mul_each(isa, &k); // A4
+        each(items.len(), |i| {
+            let r = Scalar::from_any_bytes(&digests[items[i]])
+                .add(&Scalar::from_integer(&points[i].x.to_integer())); // A5
+            // A6, as (k − rd)/(1 + d) = (k + r)/(1 + d) − r.
+            let sum = Zeroizing::new(k[i].add(&r));
+            let s = sum.mul(&keys[items[i]].signing_factor).sub(&r);
+            (!(r.is_zero() | sum.is_zero() | s.is_zero())).then_some(Signature { r, s })
+        })
+    })
+}
+
+pub fn verify_each(
+    isa: Isa,
+    keys: &[&PublicKey],
+    digests: &[[u8; 32]],
+    signatures: &[&Signature],
+) -> PerLane<Result<(), Error>> {
+    // B1, B2: parsing has checked r and s.
+    let count = keys.len();
+    let (s, t) = (each(count, |i| signatures[i].s), each(count, |i| signatures[i].r.add(&signatures[i].s))); // B5
+    let x = each(count, |i| signatures[i].r.sub(&Scalar::from_any_bytes(&digests[i])));
+    let matches = sum_has_x_each(isa, &s, &t, &each(count, |i| keys[i].point), &x); // B6, B7
+    each(count, |i| (matches[i] && !t[i].is_zero()).then_some(()).ok_or(Error::BadSignature))
+}

@@ -1,0 +1,75 @@
+//! Signatures, raw and in DER.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use der::asn1::UintRef;
+use der::{Decode, Encode, Sequence};
+use smaccel_base::internals::debug_bytes;
+use smaccel_curve::internals::sm2::Scalar;
+
+use crate::Error;
+
+/// The standard's (r, s).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Signature {
+    pub(crate) r: Scalar,
+    pub(crate) s: Scalar,
+}
+
+#[derive(Sequence)]
+struct DerSignature<'a> {
+    r: UintRef<'a>,
+    s: UintRef<'a>,
+}
+
+/// A DER integer, which has no leading zeros, in 32 bytes.
+pub(crate) fn fixed_width(integer: UintRef<'_>) -> Result<[u8; 32], Error> {
+    let (digits, mut bytes) = (integer.as_bytes(), [0; 32]);
+    bytes[32usize.checked_sub(digits.len()).ok_or(Error::OutOfRange)?..].copy_from_slice(digits);
+    Ok(bytes)
+}
+
+impl Signature {
+    /// Reads and validates `r ‖ s`.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        match bytes.as_chunks() {
+            ([r, s], []) => Self::from_integers(r, s),
+            _ if DerSignature::from_der(bytes).is_ok() => Err(Error::UnexpectedDer),
+            _ => Err(Error::WrongLength),
+        }
+    }
+
+    /// Reads and validates `SEQUENCE { r INTEGER, s INTEGER }`, in strict DER.
+    pub fn from_der(bytes: &[u8]) -> Result<Self, Error> {
+        match DerSignature::from_der(bytes) {
+            Ok(DerSignature { r, s }) => Self::from_integers(&fixed_width(r)?, &fixed_width(s)?),
+            Err(_) if bytes.len() == 64 => Err(Error::ExpectedDer),
+            Err(_) => Err(Error::MalformedDer),
+        }
+    }
+
+    fn from_integers(r: &[u8; 32], s: &[u8; 32]) -> Result<Self, Error> {
+        let nonzero =
+            |bytes| Scalar::from_bytes(bytes).filter(|scalar| !scalar.is_zero()).ok_or(Error::OutOfRange);
+        Ok(Self { r: nonzero(r)?, s: nonzero(s)? })
+    }
+
+    /// `r ‖ s`.
+    pub fn to_bytes(&self) -> [u8; 64] {
+        bytemuck::must_cast([self.r.to_bytes(), self.s.to_bytes()])
+    }
+
+    /// The DER form, of 8 to 72 bytes, which OpenSSL and Java use.
+    pub fn to_der(&self) -> Vec<u8> {
+        let (r, s) = (self.r.to_bytes(), self.s.to_bytes());
+        let encode = || DerSignature { r: UintRef::new(&r)?, s: UintRef::new(&s)? }.to_der();
+        encode().expect("two short integers always encode")
+    }
+}
+
+impl fmt::Debug for Signature {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_bytes(formatter, "Signature", &self.to_bytes())
+    }
+}

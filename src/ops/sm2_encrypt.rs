@@ -1,0 +1,57 @@
+use std::borrow::Borrow;
+
+use smaccel_sm2::internals::ciphertext_parts;
+use smaccel_sm2::{Ciphertext, PrivateKey, PublicKey};
+
+use super::without_shared_state;
+use crate::Input;
+use crate::operation::{Described, Payload, operation};
+
+without_shared_state!(
+    /// [`PublicKey::encrypt`] for each `(key, message)`.
+    Sm2Encrypt
+);
+
+operation!(Sm2Encrypt, (&'a PublicKey, &'a [u8]) => Ciphertext);
+
+impl<K: Borrow<PublicKey> + Sync, M: AsRef<[u8]> + Sync> Input<Sm2Encrypt> for (K, M) {
+    fn item(&self) -> (&PublicKey, &[u8]) {
+        (self.0.borrow(), self.1.as_ref())
+    }
+}
+
+impl Described for Sm2Encrypt {
+    const DRAWS_NONCES: bool = true;
+
+    fn name(&self) -> &'static str {
+        "sm2-encrypt"
+    }
+
+    fn payload((_, message): Self::Item<'_>) -> Payload<'_> {
+        Payload::new(message, &[], message.len())
+    }
+}
+
+without_shared_state!(
+    /// [`PrivateKey::decrypt`] for each `(key, ciphertext)`.
+    Sm2Decrypt
+);
+
+operation!(Sm2Decrypt, (&'a PrivateKey, &'a Ciphertext) => Vec<u8>);
+
+impl<K: Borrow<PrivateKey> + Sync, C: Borrow<Ciphertext> + Sync> Input<Sm2Decrypt> for (K, C) {
+    fn item(&self) -> (&PrivateKey, &Ciphertext) {
+        (self.0.borrow(), self.1.borrow())
+    }
+}
+
+impl Described for Sm2Decrypt {
+    fn name(&self) -> &'static str {
+        "sm2-decrypt"
+    }
+
+    fn payload((_, ciphertext): Self::Item<'_>) -> Payload<'_> {
+        let (_, c2_and_c3, _) = ciphertext_parts(ciphertext);
+        Payload::new(c2_and_c3, &[], c2_and_c3.len() - 32)
+    }
+}

@@ -1,0 +1,83 @@
+//! Runs of each algorithm's operations, whose results any two backends must share.
+
+pub mod sm2;
+pub mod sm9;
+
+use rand_core::Rng;
+use smaccel::{Engine, Error};
+use smaccel_base::{FinishedInitiator, Responder};
+
+pub type Scenario = fn(&Fleet, &Engine) -> Vec<Step>;
+
+/// What a step gave for each item, as bytes.
+pub type Step = (&'static str, Vec<Result<Vec<u8>, Error>>);
+
+/// Identities and messages of many lengths, and one key for all items or a key each.
+pub struct Fleet {
+    identities: Vec<Vec<u8>>,
+    messages: Vec<Vec<u8>>,
+    shares_a_key: bool,
+    pub seed: [u8; 32],
+}
+
+impl Fleet {
+    pub fn new(count: usize, shares_a_key: bool, seed: [u8; 32]) -> Self {
+        let mut rng =
+            proptest::test_runner::TestRng::from_seed(proptest::test_runner::RngAlgorithm::ChaCha, &seed);
+        let mut bytes = |longest: u32| {
+            (0..rng.next_u32() % (longest + 1)).map(|_| rng.next_u32() as u8).collect::<Vec<_>>()
+        };
+        let mut identities: Vec<_> = (0..count).map(|_| bytes(70)).collect();
+        if shares_a_key {
+            identities = vec![bytes(70); count];
+        }
+        // Every third message has at most one byte: those are refused, or often retried.
+        let messages = (0..count).map(|i| bytes(if i % 3 == 2 { 1 } else { 140 })).collect();
+        Self { identities, messages, shares_a_key, seed }
+    }
+
+    fn each<T>(&self, item: impl FnMut(usize) -> T) -> Vec<T> {
+        (0..self.identities.len()).map(item).collect()
+    }
+
+    fn key<'k, K>(&self, keys: &'k [K], item: usize) -> &'k K {
+        &keys[if self.shares_a_key { 0 } else { item }]
+    }
+
+    /// Every fifth item claims the wrong identity.
+    fn claimed_identity(&self, item: usize) -> &[u8] {
+        if item % 5 == 4 {
+            b"someone else, with a name longer than any that the fleet has: over 70 bytes"
+        } else {
+            &self.identities[item]
+        }
+    }
+}
+
+fn step<T, B: Into<Vec<u8>>>(
+    name: &'static str,
+    results: &[Result<T, Error>],
+    bytes: impl Fn(&T) -> B,
+) -> Step {
+    (
+        name,
+        results
+            .iter()
+            .map(|result| result.as_ref().map(|value| bytes(value).into()).map_err(|error| *error))
+            .collect(),
+    )
+}
+
+/// Confirms both sides of each exchange.
+fn confirmed<P>(
+    finished: Vec<Result<FinishedInitiator, Error>>,
+    responders: Vec<Result<Responder<P>, Error>>,
+) -> Step {
+    let confirm = |(finished, responder): (FinishedInitiator, Responder<P>)| {
+        let (key, confirmation) = finished.confirm(responder.confirmation()).unwrap();
+        assert_eq!(responder.confirm(&confirmation).as_ref(), Ok(&key));
+        Ok([key.as_bytes(), &confirmation.to_bytes()].concat())
+    };
+    let pairs = finished.into_iter().map(Result::unwrap).zip(responders.into_iter().map(Result::unwrap));
+    ("finish", pairs.map(confirm).collect())
+}

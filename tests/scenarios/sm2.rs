@@ -1,0 +1,96 @@
+use smaccel::sm2::{Layout, PrivateKey, PublicKey};
+use smaccel::{Engine, Error, ops};
+
+use super::{Fleet, Step, confirmed, step};
+use crate::common::with_seed;
+
+/// Every other key has an identity of its own. The rest leave their public key's Z to the backend.
+fn key_pairs(fleet: &Fleet, engine: &Engine, steps: &mut Vec<Step>) -> (Vec<PrivateKey>, Vec<PublicKey>) {
+    let keys = with_seed([fleet.seed[1]; 32], || engine.run(&ops::Sm2Generate::new(), &fleet.each(|_| ())));
+    steps.push(step("generate", &keys, |key| {
+        [&key.to_bytes()[..], &key.public_key().identity_hash()].concat()
+    }));
+    let pair = |(i, key): (usize, PrivateKey)| {
+        if i % 2 == 0 {
+            let parsed = PublicKey::from_bytes(&key.public_key().to_bytes()).unwrap();
+            return (key, parsed);
+        }
+        let key = key.with_identity(&fleet.identities[i]).unwrap();
+        (key.clone(), *key.public_key())
+    };
+    keys.into_iter().map(Result::unwrap).enumerate().map(pair).unzip()
+}
+
+pub fn signatures(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let (keys, public) = key_pairs(fleet, engine, &mut steps);
+    let items = fleet.each(|i| (fleet.key(&keys, i), &fleet.messages[i]));
+    let signed = engine.run(&ops::Sm2Sign::new(), &items);
+    let claims = fleet.each(|i| {
+        (
+            fleet.key(&public, i),
+            if i % 5 == 4 { &[0; 141][..] } else { &fleet.messages[i] },
+            signed[i].unwrap(),
+        )
+    });
+    let verdicts = engine.run(&ops::Sm2Verify::new(), &claims);
+    assert!(verdicts == fleet.each(|i| if i % 5 == 4 { Err(Error::BadSignature) } else { Ok(()) }));
+    steps.push(step("sign", &signed, |signature| signature.to_bytes()));
+
+    // Short messages make digests of the wrong length.
+    let digests = fleet.each(|i| (items[i].0, &items[i].1[..items[i].1.len().min(32)]));
+    let signed = engine.run(&ops::Sm2Sign::new().deterministic().over_digests(), &digests);
+    steps.push(step("sign digests", &signed, |signature| signature.to_bytes()));
+    steps
+}
+
+pub fn encryption(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let (keys, public) = key_pairs(fleet, engine, &mut steps);
+    let sent =
+        engine.run(&ops::Sm2Encrypt::new(), &fleet.each(|i| (fleet.key(&public, i), &fleet.messages[i])));
+    let stranger = PrivateKey::generate();
+    let spare = stranger.public_key().encrypt(b"spare").unwrap();
+    let received = fleet.each(|i| {
+        (
+            if i % 5 == 4 && sent[i].is_ok() { &stranger } else { fleet.key(&keys, i) },
+            sent[i].as_ref().unwrap_or(&spare),
+        )
+    });
+    let expected = |i: usize| {
+        if i % 5 == 4 || sent[i].is_err() {
+            Err(Error::DecryptionFailed)
+        } else {
+            Ok(fleet.messages[i].clone())
+        }
+    };
+    assert!(engine.run(&ops::Sm2Decrypt::new(), &received) == fleet.each(expected));
+    steps.push(step("encrypt", &sent, |ciphertext| ciphertext.to_bytes(Layout::C1C3C2)));
+    steps
+}
+
+pub fn key_exchange(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let (keys, public) = key_pairs(fleet, engine, &mut steps);
+    let (peer, key_len) = (|i: usize| keys.len() - 1 - i, |i: usize| fleet.messages[i].len() + 1);
+
+    let initiators = engine.run(&ops::Sm2Initiate::new(), &fleet.each(|_| ()));
+    steps.push(step("initiate", &initiators, |initiator| initiator.point().to_bytes()));
+    let hellos =
+        fleet.each(|i| (&keys[peer(i)], &public[i], initiators[i].as_ref().unwrap().point(), key_len(i)));
+    let responders = with_seed(fleet.seed.map(|byte| !byte), || engine.run(&ops::Sm2Respond::new(), &hellos));
+    steps.push(step("respond", &responders, |responder| responder.point().to_bytes()));
+
+    let mut initiators = initiators.into_iter().map(Result::unwrap);
+    let replies = fleet.each(|i| {
+        (
+            initiators.next().unwrap(),
+            &keys[i],
+            &public[peer(i)],
+            *responders[i].as_ref().unwrap().point(),
+            key_len(i),
+        )
+    });
+    steps.push(confirmed(engine.run_owned(&ops::Sm2Finish::new(), replies), responders));
+    steps
+}
