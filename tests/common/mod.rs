@@ -47,6 +47,7 @@ pub struct Backend {
 }
 
 /// The portable field comes first. The CPU backends have no identity cache, which has tests of its own.
+/// `SMACCEL_BACKENDS` may name the only ones to use.
 pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     if Isa::ifma().is_none() {
         lacking("ifma", "this CPU lacks AVX-512 IFMA");
@@ -61,7 +62,14 @@ pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     let configured = |builder: EngineBuilder| builder.threads(2).chunk_items(CHUNK_ITEMS);
     let engines =
         builders.map(|builder| configured(builder).build().unwrap()).chain(real_gpu(configured(on_gpu())));
-    engines.map(|engine| Backend { name: engine.backends().last().unwrap().isa.clone(), engine }).collect()
+    let backends =
+        engines.map(|engine| Backend { name: engine.backends().last().unwrap().isa.clone(), engine });
+    let only = std::env::var("SMACCEL_BACKENDS").ok();
+    let chosen: Vec<_> = backends
+        .filter(|backend| only.as_ref().is_none_or(|only| only.split(',').any(|name| name == backend.name)))
+        .collect();
+    assert!(!chosen.is_empty(), "SMACCEL_BACKENDS names no backend that is here");
+    chosen
 });
 
 /// A GPU that fails is replaced by the CPU, and would otherwise pass every test.
