@@ -92,6 +92,8 @@ typedef struct {
 typedef struct {
   AbiG2 key;
   Encapsulated received;
+  uint32_t is_stream_cipher;
+  uint32_t unused[3];
 } DecapsulateInput;
 
 typedef struct {

@@ -123,8 +123,8 @@ impl Engine {
         let job = Job { operation, item, seed: &seed };
 
         let samples = (0..count).step_by(count.div_ceil(SAMPLED_ITEMS));
-        let mean_bytes =
-            samples.clone().map(|i| O::payload(item(i)).bytes() as f64).sum::<f64>() / samples.len() as f64;
+        let mean_bytes = samples.clone().map(|i| operation.payload(item(i)).bytes() as f64).sum::<f64>()
+            / samples.len() as f64;
         let batch_of =
             |items: usize| Batch::new(operation.name(), items, (mean_bytes * items as f64) as usize);
         let loads = self.loads(O::HOLDS_SECRETS);

@@ -1,4 +1,4 @@
-//! SM2 and SM9 for services. A lone call runs on a CPU core, a batch across SIMD lanes and threads, and a large batch
+//! SM2, SM4 and SM9 for services. A lone call runs on a CPU core, a batch across SIMD lanes and threads, and a large batch
 //! on a CUDA GPU. A scheduler chooses, and the bytes are the same.
 //!
 //! ```
@@ -18,7 +18,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! [`sm2`] and [`sm9`] have the keys and the single calls, [`ops`] the batch operations, and [`scheduler`] the policies that
+//! [`sm2`], [`sm4`] and [`sm9`] have the keys and the single calls, [`ops`] the batch operations, and [`scheduler`] the policies that
 //! place batches. The `cuda` feature adds the GPU backend.
 //!
 //! The code has not been audited.
@@ -42,6 +42,7 @@ pub use identity_cache::IdentityCacheStatus;
 pub use operation::{Input, Operation, OwnedInput};
 pub use smaccel_base::{Error, SharedKey};
 pub use smaccel_sm2 as sm2;
+pub use smaccel_sm4 as sm4;
 pub use smaccel_sm9 as sm9;
 pub use status::{BackendKind, BackendStatus, MissingBackend};
 

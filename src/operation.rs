@@ -89,7 +89,7 @@ pub(crate) trait Described: Operation + Sized {
     fn name(&self) -> &'static str;
 
     #[inline]
-    fn payload(_item: Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, _item: Self::Item<'a>) -> Payload<'a> {
         Payload::default()
     }
 }

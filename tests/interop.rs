@@ -1,7 +1,7 @@
 //! Runs the known-answer files of `tests/vectors/`, or of the folder that `SMACCEL_VECTORS` names.
 //!
-//! Each case runs as single calls, then on every backend both alone and in the middle of a mixed batch. What
-//! was not run is listed on standard error.
+//! Each case runs as single calls, then on every backend both alone and in the middle of a mixed batch. SM4's
+//! cases run on each of its CPU back ends. What was not run is listed on standard error.
 
 mod common;
 mod interop_cases;
@@ -9,14 +9,16 @@ mod interop_cases;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use common::{BACKENDS, assert_ran_on_its_own_backend, say};
-use interop_cases::{Case, Route, Runner, sm2, sm3, sm9};
+use common::{BACKENDS, assert_ran_on_its_own_backend, lacking, say};
+use interop_cases::{Case, Outputs, Route, Runner, sm2, sm3, sm4, sm9};
 use serde_json::Value;
+use smaccel::Error;
+use smaccel_sm4::internals::Backend as Sm4Backend;
 
 /// The code for a case, or what it needs that this release lacks.
 fn runner(algorithm: &str, case: &Case<'_>) -> Result<Runner, String> {
-    for (field, supported) in [("format", "raw"), ("mode", "xor")] {
-        if algorithm.starts_with("sm9") && case.text(field).is_some_and(|value| value != supported) {
+    for (field, supported) in [("format", &["raw"][..]), ("mode", &["xor", "ecb", "cbc"])] {
+        if algorithm.starts_with("sm9") && case.text(field).is_some_and(|value| !supported.contains(&value)) {
             return Err(format!("{algorithm} with {field} {}", case.text(field).unwrap()));
         }
     }
@@ -40,9 +42,9 @@ fn runner(algorithm: &str, case: &Case<'_>) -> Result<Runner, String> {
     })
 }
 
-/// Why the case fails on this route, if it does.
-fn failure(runner: Runner, case: &Case<'_>, route: &Route<'_>) -> Option<String> {
-    match (runner(case, route), case.text("result") == Some("valid")) {
+/// Why this result fails the case, if it does.
+fn failure(result: Result<Outputs, Error>, case: &Case<'_>) -> Option<String> {
+    match (result, case.text("result") == Some("valid")) {
         (Ok(outputs), true) if outputs.iter().all(|(field, _)| !case.has(field)) => {
             Some("has nothing to compare".into())
         }
@@ -72,11 +74,13 @@ fn known_answers() {
     let files: BTreeMap<String, Value> =
         paths.map(|path| (path.file_stem().unwrap().display().to_string(), read(&path))).collect();
 
-    let (mut runnable, mut skipped) = (Vec::new(), BTreeMap::<String, usize>::new());
+    let (mut runnable, mut ciphers, mut skipped) = (Vec::new(), Vec::new(), BTreeMap::<String, usize>::new());
     for (name, file) in &files {
         for test in file["tests"].as_array().unwrap_or_else(|| panic!("{name}.json has no list of tests")) {
             let case = Case(test);
-            match runner(case.text("algorithm").or(file["algorithm"].as_str()).unwrap_or(name), &case) {
+            let algorithm = test["algorithm"].as_str().or(file["algorithm"].as_str()).unwrap_or(name);
+            match runner(algorithm, &case) {
+                _ if algorithm == "sm4" => ciphers.push((name, case)),
                 Ok(runner) => runnable.push((name, case, runner)),
                 Err(what) => *skipped.entry(format!("{name}.json: {what}")).or_default() += 1,
             }
@@ -87,7 +91,7 @@ fn known_answers() {
         let batches =
             BACKENDS.iter().flat_map(|backend| [Route::alone(backend), Route::mixed(backend, number)]);
         let describe = |route: Route<'_>| {
-            failure(*runner, case, &route)
+            failure(runner(case, &route), case)
                 .map(|why| format!("{name}.json {} ({}), {route}: {why}", case.0["id"], case.0["comment"]))
         };
         batches.chain([Route::Single]).filter_map(describe).collect::<Vec<_>>()
@@ -96,14 +100,25 @@ fn known_answers() {
     let threads = std::thread::available_parallelism().unwrap().get();
     let share =
         |thread| runnable.iter().enumerate().skip(thread).step_by(threads).flat_map(failures_of).collect();
-    let failures: Vec<String> = std::thread::scope(|scope| {
+    let mut failures: Vec<String> = std::thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|thread| scope.spawn(move || share(thread))).collect();
         workers.into_iter().flat_map(|worker| -> Vec<String> { worker.join().unwrap() }).collect()
     });
 
     say(&format!("ran {} cases as single calls and on {}", runnable.len(), names.join(", ")));
+    for (isa, backend) in Sm4Backend::all().filter(|_| !ciphers.is_empty()) {
+        let Some(backend) = backend else {
+            lacking(isa, "this CPU lacks its instructions");
+            continue;
+        };
+        failures.extend(ciphers.iter().filter_map(|(name, case)| {
+            failure(sm4::modes(case, backend), case)
+                .map(|why| format!("{name}.json {} on {isa}: {why}", case.0["id"]))
+        }));
+        say(&format!("ran {} SM4 cases on {isa}", ciphers.len()));
+    }
     skipped.iter().for_each(|(what, count)| say(&format!("NOT RUN: {count} cases of {what}")));
-    assert!(!runnable.is_empty(), "{} has no case that this release can run", folder.display());
+    assert!(runnable.len() + ciphers.len() > 0, "{} has no case that this release can run", folder.display());
     assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
     BACKENDS.iter().for_each(|backend| assert_ran_on_its_own_backend(&backend.engine));
 }

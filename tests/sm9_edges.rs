@@ -190,6 +190,28 @@ fn a_key_from_another_master_fails_alone() {
 }
 
 #[test]
+fn all_ciphers_share_a_batch_and_give_the_same_bytes_everywhere() {
+    use encrypt::Cipher::{Sm4Cbc, Sm4Ecb, Stream};
+    let master = encrypt::MasterKey::generate();
+    let (key, items) = (master.extract(b"id").unwrap(), [0, 1, 16, 100].map(|len| ("id", vec![9; len])));
+    let encrypt_all = |engine: &Engine| -> Vec<_> {
+        let operation = |cipher| ops::Sm9Encrypt::new(master.public_key()).with_cipher(cipher);
+        let sent = [Sm4Ecb, Stream, Sm4Cbc]
+            .map(|cipher| with_seed([6; 32], || engine.run(&operation(cipher), &items)));
+        sent.into_iter().flatten().flatten().collect()
+    };
+    let expected = encrypt_all(&BACKENDS[0].engine);
+    let c2_lens: Vec<_> = expected.iter().map(|ciphertext| ciphertext.to_bytes().len() - 96).collect();
+    assert_eq!(c2_lens, [16, 16, 32, 112, 1, 16, 100, 32, 32, 48, 128]);
+    let received: Vec<_> = expected.iter().map(|ciphertext| (&key, "id", ciphertext)).collect();
+    let messages = [0, 1, 16, 100, 1, 16, 100, 0, 1, 16, 100].map(|len| Ok(vec![9; len]));
+    on_every_backend(|engine| {
+        assert_eq!(encrypt_all(engine), expected);
+        assert_eq!(engine.run(&ops::Sm9Decrypt::new(), &received), messages);
+    });
+}
+
+#[test]
 fn an_altered_ciphertext_is_refused_wherever_it_was_altered() {
     let master = encrypt::MasterKey::generate();
     let key = master.extract(b"id").unwrap();

@@ -1,4 +1,5 @@
-// GM/T 0044.4, sections 6 and 7. Under MODE_STREAM_CIPHER, encapsulation encrypts and decapsulation decrypts.
+// GM/T 0044.4, sections 6 and 7. For the stream cipher, encapsulation also encrypts and decapsulation
+// decrypts.
 #pragma once
 
 #include "steps.cuh"
@@ -49,8 +50,8 @@ INLINE void encapsulate(const Item &item) {
 // Input: DecapsulateInput. Input strings: the identity, and any C2. Output: 1 if the output string, which is
 // the key or the message, may be used.
 INLINE void decapsulate(const Item &item) {
-  bool decrypts = item.has_mode(MODE_STREAM_CIPHER);
   const DecapsulateInput &input = item.input<DecapsulateInput>();
+  bool decrypts = input.is_stream_cipher;
   const G1 &c = as<G1>(input.received.point);
   Gt w;
   pairing(w, c, as<G2>(input.key), item.table<MonicLine>(TABLE_KEY)); // B2

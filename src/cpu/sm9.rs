@@ -47,7 +47,7 @@ impl CpuOperation for Sm9Decapsulate {
 
 impl CpuOperation for Sm9Encrypt {
     fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> PerLane<Outcome<Self>> {
-        protocol::encrypt_each(isa, &self.master, items, streams)
+        protocol::encrypt_each(isa, &self.master, self.cipher, items, streams)
     }
 }
 

@@ -169,14 +169,20 @@ const _: () = {
 pub struct DecapsulateInput {
     pub key: AbiG2,
     pub received: Encapsulated,
+    pub is_stream_cipher: u32,
+    pub unused: [u32; 3usize],
 }
 #[allow(clippy::unnecessary_operation, clippy::identity_op)]
 const _: () = {
-    ["Size of DecapsulateInput"][::core::mem::size_of::<DecapsulateInput>() - 224usize];
+    ["Size of DecapsulateInput"][::core::mem::size_of::<DecapsulateInput>() - 240usize];
     ["Alignment of DecapsulateInput"][::core::mem::align_of::<DecapsulateInput>() - 16usize];
     ["Offset of field: DecapsulateInput::key"][::core::mem::offset_of!(DecapsulateInput, key) - 0usize];
     ["Offset of field: DecapsulateInput::received"]
         [::core::mem::offset_of!(DecapsulateInput, received) - 128usize];
+    ["Offset of field: DecapsulateInput::is_stream_cipher"]
+        [::core::mem::offset_of!(DecapsulateInput, is_stream_cipher) - 224usize];
+    ["Offset of field: DecapsulateInput::unused"]
+        [::core::mem::offset_of!(DecapsulateInput, unused) - 228usize];
 };
 #[repr(C)]
 #[repr(align(16))]

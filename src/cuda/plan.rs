@@ -34,7 +34,8 @@ impl Piece {
 /// The item's payload, unless the item is left to the CPU.
 #[inline]
 pub fn device_payload<'a, O: DeviceOperation>(operation: &O, item: O::Item<'a>) -> Option<Payload<'a>> {
-    Some(O::payload(item)).filter(|payload| payload.bytes() <= MAX_ITEM_BYTES && operation.accepts(item))
+    Some(operation.payload(item))
+        .filter(|payload| payload.bytes() <= MAX_ITEM_BYTES && operation.accepts(item))
 }
 
 /// Kernels read and write strings by whole words.

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable, must_cast};
 use smaccel_base::internals::{key_of, usable_key_len};
 use smaccel_curve::internals::{self as curve, Element, Scalar};
+use smaccel_sm9::encrypt::Cipher;
 use smaccel_sm9::group::{GroupElement, Gt};
 use smaccel_sm9::internals::{self as parts, KeyPoint, P1, P2_ARGUMENT, Wraps};
 use smaccel_sm9::{MasterPublicKey, Scheme, UserKey, exchange};
@@ -133,17 +134,17 @@ impl DeviceOperation for Sm9Encrypt {
 
     fn launch<'s, 'a: 's>(&'s self, _: impl Items<Self::Item<'a>>) -> Launch<'s> {
         with_g(with_identity_points(Launch::of(c"sm9_encapsulate"), &self.master), &self.master)
-            .header(|header| header.mode = MODE_STREAM_CIPHER)
+            .header(|header| header.mode = if self.cipher == Cipher::Stream { MODE_STREAM_CIPHER } else { 0 })
     }
 
     fn accepts(&self, (_, message): Self::Item<'_>) -> bool {
-        parts::check_message_len(message.len()).is_ok()
+        self.cipher != Cipher::Stream || parts::check_message_len(message.len()).is_ok()
     }
 
     fn unpacker(&self) -> impl Fn(Self::Item<'_>, &Encapsulated, &[u8]) -> Outcome<Self> {
-        |_, sent, c2| {
-            finite(must_cast(sent.point))
-                .map(|c1| parts::ciphertext_from_parts(c1, c2.to_vec(), sent.tag.bytes))
+        |(_, message), sent, output| match (finite(must_cast(sent.point))?, self.cipher) {
+            (c1, Cipher::Stream) => Ok(parts::ciphertext_from_parts(c1, output.to_vec(), sent.tag.bytes)),
+            (c1, cipher) => parts::seal_blocks(cipher, Wraps::wrap(c1), output, message),
         }
     }
 }
@@ -154,7 +155,7 @@ fn decapsulate_input(
     tag: [u8; 32],
 ) -> DecapsulateInput {
     let received = Encapsulated { point: must_cast(*point), tag: AbiDigest { bytes: tag } };
-    DecapsulateInput { key: must_cast(*parts::user_point(key).point()), received }
+    DecapsulateInput { key: must_cast(*parts::user_point(key).point()), received, ..Zeroable::zeroed() }
 }
 
 impl DeviceOperation for Sm9Decapsulate {
@@ -183,18 +184,23 @@ impl DeviceOperation for Sm9Decrypt {
     type OutputRecord = u32;
 
     fn launch<'s, 'a: 's>(&'s self, items: impl Items<Self::Item<'a>>) -> Launch<'s> {
-        Launch::of(c"sm9_decapsulate")
-            .table(TABLE_KEY, shared_lines(items.map(|item| item.0)))
-            .header(|header| header.mode = MODE_STREAM_CIPHER)
+        Launch::of(c"sm9_decapsulate").table(TABLE_KEY, shared_lines(items.map(|item| item.0)))
     }
 
     fn pack((key, _, ciphertext): Self::Item<'_>) -> DecapsulateInput {
         let (c1, _, c3) = parts::ciphertext_parts(ciphertext);
-        decapsulate_input(key, c1, *c3)
+        DecapsulateInput {
+            is_stream_cipher: (ciphertext.cipher() == Cipher::Stream).into(),
+            ..decapsulate_input(key, c1, *c3)
+        }
     }
 
     fn unpacker(&self) -> impl Fn(Self::Item<'_>, &u32, &[u8]) -> Outcome<Self> {
-        |_, valid, message| (*valid == 1).then(|| message.to_vec()).ok_or(Error::DecryptionFailed)
+        |(_, _, ciphertext), valid, output| match (valid, ciphertext.cipher()) {
+            (1, Cipher::Stream) => Ok(output.to_vec()),
+            (1, _) => parts::open_blocks(ciphertext, output),
+            _ => Err(Error::DecryptionFailed),
+        }
     }
 }
 

@@ -27,7 +27,7 @@ impl Described for Sm2Encrypt {
         "sm2-encrypt"
     }
 
-    fn payload((_, message): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (_, message): Self::Item<'a>) -> Payload<'a> {
         Payload::new(message, &[], message.len())
     }
 }
@@ -50,7 +50,7 @@ impl Described for Sm2Decrypt {
         "sm2-decrypt"
     }
 
-    fn payload((_, ciphertext): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (_, ciphertext): Self::Item<'a>) -> Payload<'a> {
         let (_, c2_and_c3, _) = ciphertext_parts(ciphertext);
         Payload::new(c2_and_c3, &[], c2_and_c3.len() - 32)
     }

@@ -52,7 +52,7 @@ impl Described for Sm2Respond {
         "sm2-exchange-respond"
     }
 
-    fn payload((.., key_len): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (.., key_len): Self::Item<'a>) -> Payload<'a> {
         Payload::new(&[], &[], key_len)
     }
 }
@@ -88,7 +88,7 @@ impl Described for Sm2Finish {
         "sm2-exchange-key"
     }
 
-    fn payload((.., key_len): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (.., key_len): Self::Item<'a>) -> Payload<'a> {
         Payload::new(&[], &[], key_len)
     }
 }

@@ -73,7 +73,7 @@ impl Described for Sm2Sign {
         "sm2-sign"
     }
 
-    fn payload((_, message): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (_, message): Self::Item<'a>) -> Payload<'a> {
         Payload::new(message, &[], 0)
     }
 }
@@ -115,7 +115,7 @@ impl Described for Sm2Verify {
         "sm2-verify"
     }
 
-    fn payload((_, message, _): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (_, message, _): Self::Item<'a>) -> Payload<'a> {
         Payload::new(message, &[], 0)
     }
 }

@@ -1,7 +1,7 @@
 use std::borrow::Borrow;
 
-use smaccel_sm9::encrypt::{Ciphertext, Encapsulation, MasterPublicKey, UserKey};
-use smaccel_sm9::internals::ciphertext_parts;
+use smaccel_sm9::encrypt::{Cipher, Ciphertext, Encapsulation, MasterPublicKey, UserKey};
+use smaccel_sm9::internals::{BLOCK_KEYS_LEN, ciphertext_parts};
 
 use super::{under_master_key, without_shared_state};
 use crate::operation::{Described, Payload, operation};
@@ -27,7 +27,7 @@ impl Described for Sm9Encapsulate {
         "sm9-encap"
     }
 
-    fn payload((identity, key_len): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (identity, key_len): Self::Item<'a>) -> Payload<'a> {
         Payload::new(identity, &[], key_len)
     }
 }
@@ -56,15 +56,30 @@ impl Described for Sm9Decapsulate {
         "sm9-decap"
     }
 
-    fn payload((_, identity, _, key_len): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (_, identity, _, key_len): Self::Item<'a>) -> Payload<'a> {
         Payload::new(identity, &[], key_len)
     }
 }
 
-under_master_key!(
-    /// [`MasterPublicKey::encrypt`](crate::sm9::MasterPublicKey::encrypt) for each `(identity, message)`.
-    Sm9Encrypt
-);
+/// [`MasterPublicKey::encrypt`](crate::sm9::MasterPublicKey::encrypt) for each `(identity, message)`.
+#[derive(Clone, Debug)]
+pub struct Sm9Encrypt {
+    pub(crate) master: MasterPublicKey,
+    pub(crate) cipher: Cipher,
+}
+
+impl Sm9Encrypt {
+    /// The operation under `master`, whose tables it shares, with the stream cipher.
+    pub fn new(master: &MasterPublicKey) -> Self {
+        Self { master: master.clone(), cipher: Cipher::Stream }
+    }
+
+    /// The same with another cipher. For SM4 a GPU derives the keys, and the host encrypts.
+    #[must_use]
+    pub fn with_cipher(self, cipher: Cipher) -> Self {
+        Self { cipher, ..self }
+    }
+}
 
 operation!(Sm9Encrypt, (&'a [u8], &'a [u8]) => Ciphertext);
 
@@ -81,8 +96,8 @@ impl Described for Sm9Encrypt {
         "sm9-encrypt"
     }
 
-    fn payload((identity, message): Self::Item<'_>) -> Payload<'_> {
-        Payload::new(identity, message, message.len())
+    fn payload<'a>(&self, (identity, message): Self::Item<'a>) -> Payload<'a> {
+        payload_for(self.cipher, identity, message)
     }
 }
 
@@ -106,8 +121,14 @@ impl Described for Sm9Decrypt {
         "sm9-decrypt"
     }
 
-    fn payload((_, identity, ciphertext): Self::Item<'_>) -> Payload<'_> {
-        let (_, c2, _) = ciphertext_parts(ciphertext);
-        Payload::new(identity, c2, c2.len())
+    fn payload<'a>(&self, (_, identity, ciphertext): Self::Item<'a>) -> Payload<'a> {
+        payload_for(ciphertext.cipher(), identity, ciphertext_parts(ciphertext).1)
+    }
+}
+
+fn payload_for<'a>(cipher: Cipher, identity: &'a [u8], text: &'a [u8]) -> Payload<'a> {
+    match cipher {
+        Cipher::Stream => Payload::new(identity, text, text.len()),
+        _ => Payload::new(identity, &[], BLOCK_KEYS_LEN),
     }
 }

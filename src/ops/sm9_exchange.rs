@@ -30,7 +30,7 @@ impl Described for Sm9Initiate {
         "sm9-exchange-message"
     }
 
-    fn payload(peer: Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, peer: Self::Item<'a>) -> Payload<'a> {
         Payload::new(peer, &[], 0)
     }
 }
@@ -63,7 +63,7 @@ impl Described for Sm9Respond {
         "sm9-exchange-respond"
     }
 
-    fn payload((_, identity, peer, _, key_len): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (_, identity, peer, _, key_len): Self::Item<'a>) -> Payload<'a> {
         Payload::new(peer, identity, key_len)
     }
 }
@@ -111,7 +111,7 @@ impl Described for Sm9Finish {
         "sm9-exchange-key"
     }
 
-    fn payload((initiator, _, identity, _, key_len): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (initiator, _, identity, _, key_len): Self::Item<'a>) -> Payload<'a> {
         Payload::new(identity, initiator_parts(initiator).2, key_len)
     }
 }

@@ -38,7 +38,7 @@ impl<S: Scheme> Described for Sm9Extract<S> {
         S::EXTRACTION
     }
 
-    fn payload(identity: Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, identity: Self::Item<'a>) -> Payload<'a> {
         Payload::new(identity, &[], 0)
     }
 }

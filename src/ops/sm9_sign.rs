@@ -29,7 +29,7 @@ impl Described for Sm9Sign {
         "sm9-sign"
     }
 
-    fn payload((_, message): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (_, message): Self::Item<'a>) -> Payload<'a> {
         Payload::new(message, &[], 0)
     }
 }
@@ -63,7 +63,7 @@ impl Described for Sm9Verify {
         "sm9-verify"
     }
 
-    fn payload((identity, message, _): Self::Item<'_>) -> Payload<'_> {
+    fn payload<'a>(&self, (identity, message, _): Self::Item<'a>) -> Payload<'a> {
         Payload::new(identity, message, 0)
     }
 }

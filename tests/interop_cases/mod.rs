@@ -2,6 +2,7 @@
 
 pub mod sm2;
 pub mod sm3;
+pub mod sm4;
 pub mod sm9;
 
 use std::fmt;

@@ -1,4 +1,4 @@
-use smaccel::sm9::encrypt::{Ciphertext, Encapsulation};
+use smaccel::sm9::encrypt::{Cipher, Ciphertext, Encapsulation};
 use smaccel::sm9::exchange::{Confirmation, EphemeralPoint};
 use smaccel::sm9::group::{FixedBase, G1, G2, GroupElement, Gt, Scalar, pairing};
 use smaccel::sm9::sign::Signature;
@@ -137,11 +137,17 @@ pub fn kem(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
 pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
     let (public, uid) = (public_key::<Encryption>(case)?, case.bytes("uid"));
     let key = UserKey::from_bytes(&case.bytes("user_private"), &public)?;
-    let ciphertext = Ciphertext::from_bytes(&case.bytes("ct"))?;
+    let cipher = match case.text("mode") {
+        Some("ecb") => Cipher::Sm4Ecb,
+        Some("cbc") => Cipher::Sm4Cbc,
+        _ => Cipher::Stream,
+    };
+    let ciphertext = Ciphertext::from_bytes_with(&case.bytes("ct"), cipher)?;
+    let as_stream = Ciphertext::from_bytes(&case.bytes("ct"))?;
     let message = route.call(
         None,
         (&key, &uid[..], &ciphertext),
-        |n| (&key, filler(n), &ciphertext),
+        |n| (&key, filler(n), if n % 2 == 0 { &ciphertext } else { &as_stream }),
         |(key, uid, ciphertext)| key.decrypt(uid, ciphertext),
         |engine, items| engine.run(&ops::Sm9Decrypt::new(), &items),
     )?;
@@ -151,10 +157,16 @@ pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
             case.nonce("r"),
             (&uid[..], &message[..]),
             |n| (filler(8 - n), filler(n)),
-            |(uid, message)| public.encrypt(uid, message),
-            |engine, items| engine.run(&ops::Sm9Encrypt::new(&public), &items),
+            |(uid, message)| public.encrypt_with(cipher, uid, message),
+            |engine, items| engine.run(&ops::Sm9Encrypt::new(&public).with_cipher(cipher), &items),
         )?;
-        outputs.push(("ct", made.to_bytes()));
+        if cipher == Cipher::Sm4Cbc {
+            // The IV is ours, so only C1 can match.
+            outputs.push(("ct", [&made.to_bytes()[..64], &case.bytes("ct")[64..]].concat()));
+            outputs.push(("msg", key.decrypt(&uid, &made)?));
+        } else {
+            outputs.push(("ct", made.to_bytes()));
+        }
     }
     Ok(outputs)
 }

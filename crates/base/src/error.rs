@@ -44,6 +44,16 @@ pub enum Error {
     UnexpectedDer,
     /// An SM2 ciphertext is C1C2C3 and was read as C1C3C2, or the reverse.
     SwappedLayout,
+    /// An SM4 key does not have 16 bytes, or an XTS key 32.
+    CipherKeyLength,
+    /// An IV or a tweak does not have 16 bytes, or a GCM nonce is empty.
+    IvLength,
+    /// Data is not whole blocks, or is too short or too long for its mode, or differs in length from its output.
+    DataLength,
+    /// A GCM tag does not have the length that the key was set to, or that length is not from 12 to 16.
+    TagLength,
+    /// The decrypted data does not end in PKCS#7 padding.
+    BadPadding,
     /// The operating system gave no random bytes.
     NoRandomness,
 }
@@ -74,6 +84,11 @@ impl fmt::Display for Error {
             Self::SwappedLayout => {
                 "the ciphertext has C2 and C3 in the other order: C1C2C3 for C1C3C2, or the reverse"
             }
+            Self::CipherKeyLength => "an SM4 key has 16 bytes, and an XTS key 32",
+            Self::IvLength => "an IV or a tweak has 16 bytes, and a GCM nonce at least one",
+            Self::DataLength => "the data is not whole blocks, is too short or long for its mode, or differs in length from its output",
+            Self::TagLength => "a GCM tag has the length that its key was set to, from 12 to 16 bytes",
+            Self::BadPadding => "the padding is wrong: the key, the IV or the ciphertext is not the sender's",
             Self::NoRandomness => "the operating system gave no random bytes",
         })
     }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// SM2 and SM9 on CPU lanes and CUDA GPUs.
+/// SM2, SM4 and SM9 on CPU lanes and CUDA GPUs.
 #[derive(Parser)]
 #[command(name = "smaccel", version)]
 struct Arguments {

@@ -54,10 +54,24 @@ fn a_batch_of_one_times_single_calls_in_the_order_given() {
 }
 
 #[test]
+fn sm4_rows_give_bytes_a_second() {
+    let rows = rows(
+        "speed sm4-ecb sm4-ctr sm4-cbc-encrypt sm4-cbc-decrypt sm4-gcm sm4-xts --size 80 --seconds 0 --json",
+    );
+    assert_eq!(rows.len(), 6);
+    for row in rows {
+        let bytes_a_call = row["bytes_per_sec"].as_f64().unwrap() / row["ops_per_sec"].as_f64().unwrap();
+        assert_eq!((bytes_a_call.round(), &row["batch"]), (80.0, &1.into()));
+    }
+}
+
+#[test]
 fn bad_requests_are_refused_with_their_cause() {
     for (arguments, cause) in [
         ("speed --backend cuda", "no cuda backend: "),
         ("speed sm9-sing", "sm9-sign"),
+        ("speed sm4-ctr --batch 16", "--batch 1"),
+        ("speed sm4-ecb --size 17", "whole blocks"),
         ("speed --batch 0", "--batch"),
         ("speed --threads 100000", "--threads"),
         ("speed --seconds NaN", "--seconds"),

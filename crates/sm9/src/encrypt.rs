@@ -38,24 +38,49 @@ element_type!(
     Encapsulation(G1), 65, "`04 ‖ x ‖ y`, or `02` or `03` and `x`"
 );
 
-/// A message encrypted with the KDF's stream, and tagged with SM3(C2 ‖ K2).
+/// How a message is encrypted under the derived key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cipher {
+    /// The KDF's output is the key stream.
+    #[default]
+    Stream,
+    /// SM4 in ECB with PKCS#7, in which equal blocks of a message encrypt alike.
+    Sm4Ecb,
+    /// SM4 in CBC with PKCS#7. The IV leads C2.
+    Sm4Cbc,
+}
+
+/// An encrypted message, tagged with SM3(C2 ‖ K2).
 #[derive(Clone, PartialEq, Eq)]
 pub struct Ciphertext {
     pub(crate) c1: Encapsulation,
     pub(crate) c2: Vec<u8>,
     pub(crate) c3: [u8; 32],
+    pub(crate) cipher: Cipher,
 }
 
 impl Ciphertext {
-    /// Reads `x ‖ y ‖ C3 ‖ C2`, with no leading `04`, and validates the point.
+    /// Reads `x ‖ y ‖ C3 ‖ C2`, with no leading `04`, and validates the point. The cipher is the stream.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Self::from_bytes_with(bytes, Cipher::Stream)
+    }
+
+    /// The same for any cipher. The bytes do not say which they were made with, and the tag does not cover it, so
+    /// never let a sender choose.
+    pub fn from_bytes_with(bytes: &[u8], cipher: Cipher) -> Result<Self, Error> {
         let (c1, rest) = bytes.split_first_chunk::<64>().ok_or(Error::WrongLength)?;
         let (c3, c2) = rest.split_first_chunk().filter(|(_, c2)| !c2.is_empty()).ok_or(Error::WrongLength)?;
         protocol::check_message_len(c2.len())?;
-        Ok(Self { c1: Encapsulation(G1::from_coordinates(c1)?), c2: c2.to_vec(), c3: *c3 })
+        Ok(Self { c1: Encapsulation(G1::from_coordinates(c1)?), c2: c2.to_vec(), c3: *c3, cipher })
     }
 
-    /// `x ‖ y ‖ C3 ‖ C2`: 96 bytes more than the message.
+    /// The cipher that it was made with, or read as.
+    pub fn cipher(&self) -> Cipher {
+        self.cipher
+    }
+
+    /// `x ‖ y ‖ C3 ‖ C2`. With the stream cipher, that is 96 bytes more than the message.
     pub fn to_bytes(&self) -> Vec<u8> {
         [&self.c1.0.to_coordinates()[..], &self.c3, &self.c2].concat()
     }
@@ -98,26 +123,40 @@ impl MasterPublicKey {
         ))
     }
 
-    /// Encrypts `message` to `identity`.
+    /// Encrypts `message` to `identity`, with the stream cipher.
     ///
     /// # Errors
     ///
     /// [`Error::EmptyMessage`]: the standard would retry for ever.
     #[cfg(feature = "std")]
     pub fn encrypt(&self, identity: &[u8], message: &[u8]) -> Result<Ciphertext, Error> {
-        only(protocol::encrypt_each(Isa::best(), self, &[(identity, message)], Seed::from_os()?.streams(0)))
+        self.encrypt_with(Cipher::Stream, identity, message)
+    }
+
+    /// Encrypts with any cipher. The block ciphers take an empty message too.
+    #[cfg(feature = "std")]
+    pub fn encrypt_with(&self, cipher: Cipher, identity: &[u8], message: &[u8]) -> Result<Ciphertext, Error> {
+        only(protocol::encrypt_each(
+            Isa::best(),
+            self,
+            cipher,
+            &[(identity, message)],
+            Seed::from_os()?.streams(0),
+        ))
     }
 
     /// Encrypts with randomness from `rng`.
     pub fn encrypt_with_rng<R: CryptoRng + ?Sized>(
         &self,
         rng: &mut R,
+        cipher: Cipher,
         identity: &[u8],
         message: &[u8],
     ) -> Result<Ciphertext, Error> {
         only(protocol::encrypt_each(
             Isa::best(),
             self,
+            cipher,
             &[(identity, message)],
             Seed::from_rng(rng).streams(0),
         ))

@@ -43,6 +43,7 @@ pub use smaccel_base::{Error, SharedKey};
 
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::protocol::block_forms::*;
     pub use crate::protocol::encrypt::*;
     pub use crate::protocol::exchange::*;
     pub use crate::protocol::extract::*;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use smaccel::{BackendStatus, Engine, Error};
+use smaccel::{BackendKind, BackendStatus, Engine, Error};
 
 /// A round of small batches has about this many items, if their messages fit in `ROUND_BYTES`.
 const ROUND_ITEMS: usize = 256;
@@ -73,11 +73,16 @@ impl<'e> Timer<'e> {
         many: impl Fn(&Engine, &[I]) -> Vec<Result<O, Error>>,
     ) -> Result<Vec<O>> {
         match self.batch {
-            None => self.timed(|_| vec![items.iter().map(single).collect()]),
+            None => self.time_calls(items, single),
             Some(batch) => {
                 self.timed(|engine| items.chunks(batch).map(|items| many(engine, items)).collect())
             }
         }
+    }
+
+    /// Times `call` on each item.
+    pub fn time_calls<I, O>(&mut self, items: &[I], call: impl Fn(&I) -> Result<O, Error>) -> Result<Vec<O>> {
+        self.timed(|_| vec![items.iter().map(call).collect()])
     }
 
     /// [`time`](Self::time) for calls that use their items up.
@@ -133,7 +138,9 @@ impl<'e> Timer<'e> {
     /// Those that ran timed items, the busiest first. Single calls run on the CPU.
     pub fn backends_used(&self) -> Vec<BackendStatus> {
         let mut used: Vec<_> = self.items_by_backend.iter().zip(self.engine.backends()).collect();
-        used.retain(|(items, _)| **items > 0 || self.batch.is_none());
+        used.retain(|(items, backend)| {
+            **items > 0 || self.batch.is_none() && backend.kind == BackendKind::Cpu
+        });
         used.sort_by_key(|(items, _)| std::cmp::Reverse(**items));
         used.into_iter().map(|(_, backend)| backend).collect()
     }

@@ -9,9 +9,10 @@ use smaccel_hash::internals::{Hasher, Hashers, MAX_DERIVED_LEN, derive_each, fin
 use subtle::ConstantTimeEq;
 use zeroize::{Zeroize, Zeroizing};
 
+use super::block_forms::{BLOCK_KEYS_LEN, open_blocks, seal_blocks};
 use super::steps::{encode, finite, hash_identities, mul_identity_points, pair_with_keys, secrets};
 use super::{each, with_retries};
-use crate::encrypt::{Ciphertext, Encapsulation, MasterPublicKey, UserKey};
+use crate::encrypt::{Cipher, Ciphertext, Encapsulation, MasterPublicKey, UserKey};
 use crate::{Error, SharedKey};
 
 /// The length of K2, which follows the key stream K1.
@@ -86,9 +87,18 @@ pub fn encapsulate_each(
 pub fn encrypt_each(
     isa: Isa,
     master: &MasterPublicKey,
+    cipher: Cipher,
     items: &[EncryptItem<'_>],
     streams: Streams<'_>,
 ) -> PerLane<Result<Ciphertext, Error>> {
+    if cipher != Cipher::Stream {
+        let sent =
+            encapsulate_each(isa, master, &each(items.len(), |i| (items[i].0, BLOCK_KEYS_LEN)), streams);
+        let seal = |sent: Result<(SharedKey, _), _>, message| {
+            sent.and_then(|(keys, c1)| seal_blocks(cipher, c1, keys.as_bytes(), message))
+        };
+        return sent.into_iter().zip(items).map(|(sent, item)| seal(sent, item.1)).collect();
+    }
     let lens = each(items.len(), |i| check_message_len(items[i].1.len()));
     let mut bodies = each(items.len(), |i| vec![0; lens[i].unwrap_or(0) + TAG_KEY_LEN]);
     let identities = each(items.len(), |i| items[i].0);
@@ -105,7 +115,7 @@ pub fn encrypt_each(
     let c3 = finalize_each(hashers); // A7
     let result = |(i, body): (usize, Vec<u8>)| {
         let c2 = without_tag_key(body);
-        lens[i].and(finite(c1[i])).map(|c1| Ciphertext { c1: Encapsulation(c1), c2, c3: c3[i] })
+        lens[i].and(finite(c1[i])).map(|c1| Ciphertext { c1: Encapsulation(c1), c2, c3: c3[i], cipher })
     };
     bodies.into_iter().enumerate().map(result).collect()
 }
@@ -126,9 +136,15 @@ pub fn decapsulate_each(isa: Isa, items: &[DecapsulateItem<'_>]) -> PerLane<Resu
 pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u8>, Error>> {
     // B1: parsing has checked C1.
     let count = items.len();
-    let (c1, c2) = (each(count, |i| items[i].2.c1.0), each(count, |i| &items[i].2.c2[..]));
+    let is_stream = |i: usize| items[i].2.cipher == Cipher::Stream;
+    let (c1, c2) = (
+        each(count, |i| items[i].2.c1.0),
+        each(count, |i| if is_stream(i) { &items[i].2.c2[..] } else { &[] }),
+    );
     let w = pair_with_keys(isa, &c1, &each(count, |i| &items[i].0.point)); // B2
-    let mut keys = each(count, |i| Zeroizing::new(vec![0; c2[i].len() + TAG_KEY_LEN]));
+    let mut keys = each(count, |i| {
+        Zeroizing::new(vec![0; if is_stream(i) { c2[i].len() + TAG_KEY_LEN } else { BLOCK_KEYS_LEN }])
+    });
     derive_each(&kdf_inputs(&c1, w, &each(count, |i| items[i].1)), keys.iter_mut().map(|key| &mut key[..])); // B3
 
     let mut hashers = Hasher::many(count, &[]);
@@ -136,6 +152,9 @@ pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u
     update_each(&mut hashers, |i| &keys[i][c2[i].len()..]);
     let tags = Zeroizing::new(finalize_each(hashers)); // B4
     each(count, |i| {
+        if !is_stream(i) {
+            return open_blocks(items[i].2, &keys[i]);
+        }
         if is_all_zero(&keys[i][..c2[i].len()]) | !bool::from(tags[i].ct_eq(&items[i].2.c3)) {
             return Err(Error::DecryptionFailed);
         }

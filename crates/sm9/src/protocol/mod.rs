@@ -3,6 +3,7 @@
 //! An item that must be refused still runs, with nothing to derive, and gets its error at the end. So it
 //! changes neither its neighbours' results nor their nonces.
 
+pub mod block_forms;
 pub mod encrypt;
 pub mod exchange;
 pub mod extract;

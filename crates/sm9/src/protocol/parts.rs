@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use smaccel_curve::internals::{FixedBase, G1, Gt, Scalar};
 
-use crate::encrypt::{Ciphertext, Encapsulation};
+use crate::encrypt::{Cipher, Ciphertext, Encapsulation};
 use crate::exchange::{EphemeralPoint, Initiator};
 use crate::scheme::KeyPoint;
 use crate::sign::Signature;
@@ -68,7 +68,7 @@ pub fn ciphertext_parts(ciphertext: &Ciphertext) -> (&G1, &[u8], &[u8; 32]) {
 
 #[inline]
 pub fn ciphertext_from_parts(c1: G1, c2: Vec<u8>, c3: [u8; 32]) -> Ciphertext {
-    Ciphertext { c1: Encapsulation(c1), c2, c3 }
+    Ciphertext { c1: Encapsulation(c1), c2, c3, cipher: Cipher::Stream }
 }
 
 /// The nonce, the point and the peer's identity.

@@ -1,0 +1,149 @@
+//! The Arm back ends: the SM4 instructions, or AES's S-box between two maps.
+
+use core::arch::aarch64::*;
+use core::arch::asm;
+
+use bytemuck::{Pod, Zeroable, must_cast};
+
+use super::driver::{Cipher, Set, Words};
+use super::sbox::aes::{AFTER_SBOX, BEFORE_SBOX, UNSHIFT_ROWS};
+use super::sliced::{KEY_CONSTANTS, Substitution, masked_key};
+use super::{Functions, RoundKeys};
+use crate::Block;
+
+cpufeatures::new!(has_sm4, "sm4");
+cpufeatures::new!(has_aes, "aes");
+
+pub(super) static SM4_INSTRUCTIONS: Functions =
+    functions!("arm-sm4", Instructions, has_sm4::get, #[target_feature(enable = "sm4")]);
+pub(super) static AES_NEON: Functions =
+    functions!("neon-aes", Aes, has_aes::get, #[target_feature(enable = "aes")]);
+
+macro_rules! detected {
+    ($call:expr) => {
+        // SAFETY: these types are private, and used only by the tables above, which test for the instructions.
+        unsafe { $call }
+    };
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct Neon(uint32x4_t);
+
+impl Words for Neon {
+    #[inline(always)]
+    fn splat(word: u32) -> Self {
+        must_cast([word; 4])
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self(detected!(veorq_u32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(detected!(vaddq_u32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn rotate(self, bits: u32) -> Self {
+        let (left, right) = (must_cast([bits as i32; 4]), must_cast([bits as i32 - 32; 4]));
+        Self(detected!(vorrq_u32(vshlq_u32(self.0, left), vshlq_u32(self.0, right))))
+    }
+
+    #[inline(always)]
+    fn swap_bytes(self) -> Self {
+        must_cast(detected!(vrev32q_u8(must_cast(self))))
+    }
+
+    #[inline(always)]
+    fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
+        detected!({
+            let (ac, bd) = (vzipq_u32(a.0, c.0), vzipq_u32(b.0, d.0));
+            must_cast([
+                vzip1q_u32(ac.0, bd.0),
+                vzip2q_u32(ac.0, bd.0),
+                vzip1q_u32(ac.1, bd.1),
+                vzip2q_u32(ac.1, bd.1),
+            ])
+        })
+    }
+}
+
+struct Aes;
+
+#[inline(always)]
+fn map_by_halves(bytes: uint8x16_t, [low, high]: [[u8; 16]; 2]) -> uint8x16_t {
+    detected!({
+        let from_low = vqtbl1q_u8(must_cast(low), vandq_u8(bytes, vdupq_n_u8(0x0F)));
+        veorq_u8(from_low, vqtbl1q_u8(must_cast(high), vshrq_n_u8::<4>(bytes)))
+    })
+}
+
+#[target_feature(enable = "aes")]
+#[inline]
+fn substitute_and_shift(bytes: uint8x16_t) -> uint8x16_t {
+    vaeseq_u8(bytes, vdupq_n_u8(0))
+}
+
+impl Substitution for Aes {
+    type Words = Neon;
+
+    #[inline(always)]
+    fn substitute(bytes: Neon) -> Neon {
+        let shifted = detected!(substitute_and_shift(map_by_halves(must_cast(bytes), BEFORE_SBOX)));
+        must_cast(detected!(vqtbl1q_u8(map_by_halves(shifted, AFTER_SBOX), must_cast(UNSHIFT_ROWS))))
+    }
+}
+
+// The intrinsics for these two are not stable.
+
+#[target_feature(enable = "sm4")]
+#[inline]
+fn four_rounds(mut block: uint32x4_t, keys: uint32x4_t) -> uint32x4_t {
+    // SAFETY: one instruction, on registers.
+    unsafe {
+        asm!("sm4e {0:v}.4s, {1:v}.4s", inout(vreg) block, in(vreg) keys, options(pure, nomem, nostack))
+    };
+    block
+}
+
+#[target_feature(enable = "sm4")]
+#[inline]
+fn four_keys(mut keys: uint32x4_t, constants: uint32x4_t) -> uint32x4_t {
+    // SAFETY: one instruction, on registers.
+    unsafe {
+        asm!("sm4ekey {0:v}.4s, {0:v}.4s, {1:v}.4s", inout(vreg) keys, in(vreg) constants, options(pure, nomem, nostack))
+    };
+    keys
+}
+
+struct Instructions;
+
+impl Cipher for Instructions {
+    type Words = Neon;
+
+    #[inline(always)]
+    fn expand(key: &Block) -> RoundKeys {
+        let (mut keys, mut last): ([uint32x4_t; 8], _) =
+            (must_cast(KEY_CONSTANTS), must_cast(masked_key(key)));
+        for four in &mut keys {
+            last = detected!(four_keys(last, *four));
+            *four = last;
+        }
+        must_cast(keys)
+    }
+
+    /// The instruction takes a whole block in a register, so the sets are transposed around it.
+    #[inline(always)]
+    fn rounds<const SETS: usize>(keys: &RoundKeys, sets: &mut [Set<Neon>; SETS]) {
+        sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));
+        for keys in must_cast::<_, [uint32x4_t; 8]>(*keys) {
+            for block in sets.as_flattened_mut() {
+                block.0 = detected!(four_rounds(block.0, keys));
+            }
+        }
+        sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));
+    }
+}

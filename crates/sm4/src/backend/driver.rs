@@ -1,0 +1,139 @@
+//! Moves data through vectors, for any back end.
+//!
+//! A set is four vectors: word i of each of its blocks is in vector i, one block a lane. Everything here is
+//! inlined, and uses no closures, so that it takes on its caller's instruction set.
+
+use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, cast_slice_mut, pod_read_unaligned};
+use cipher::inout::InOutBuf;
+
+use super::RoundKeys;
+use crate::Block;
+
+/// A vector of 32-bit words, in groups of four.
+pub trait Words: Pod {
+    fn splat(word: u32) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn rotate(self, bits: u32) -> Self;
+
+    /// Changes big-endian bytes into words, or back.
+    fn swap_bytes(self) -> Self;
+
+    /// Transposes the 4 × 4 matrix in each group.
+    fn transpose(rows: [Self; 4]) -> [Self; 4];
+}
+
+pub type Set<W> = [W; 4];
+
+pub trait Cipher {
+    type Words: Words;
+
+    fn expand(key: &Block) -> RoundKeys;
+
+    /// All 32 rounds, without the final reversal. Independent sets hide each other's latency.
+    fn rounds<const SETS: usize>(keys: &RoundKeys, sets: &mut [Set<Self::Words>; SETS]);
+}
+
+/// Where a pass takes its blocks from: the data itself, or a counter whose stream is added to the data.
+pub type Counter = Option<u128>;
+
+#[inline(always)]
+pub fn run<C: Cipher>(keys: &RoundKeys, mut counter: Counter, mut data: InOutBuf<'_, '_, u8>) {
+    let set_len = size_of::<Set<C::Words>>();
+    while data.len() >= 4 * set_len {
+        let tile;
+        (tile, data) = data.split_at(4 * set_len);
+        pass::<C, 4>(keys, &mut counter, tile);
+    }
+    // The rest in one pass, which costs less than two short ones.
+    match data.len().div_ceil(set_len) {
+        0 => {}
+        1 => padded_pass::<C, 1>(keys, &mut counter, data),
+        2 => padded_pass::<C, 2>(keys, &mut counter, data),
+        _ => padded_pass::<C, 4>(keys, &mut counter, data),
+    }
+}
+
+#[inline(always)]
+fn padded_pass<C: Cipher, const SETS: usize>(
+    keys: &RoundKeys,
+    counter: &mut Counter,
+    mut data: InOutBuf<'_, '_, u8>,
+) {
+    let (mut staged, len) = ([Set::<C::Words>::zeroed(); SETS], data.len());
+    bytes_of_mut(&mut staged)[..len].copy_from_slice(data.get_in());
+    pass::<C, SETS>(keys, counter, bytes_of_mut(&mut staged).into());
+    data.get_out().copy_from_slice(&bytes_of(&staged)[..len]);
+}
+
+#[inline(always)]
+fn pass<C: Cipher, const SETS: usize>(
+    keys: &RoundKeys,
+    counter: &mut Counter,
+    mut data: InOutBuf<'_, '_, u8>,
+) {
+    let vector_len = size_of::<C::Words>();
+    let mut sets = [Set::<C::Words>::zeroed(); SETS];
+    for (i, set) in sets.iter_mut().enumerate() {
+        *set = match counter {
+            Some(counter) => counter_set(counter),
+            None => {
+                let [a, b, c, d]: Set<C::Words> =
+                    pod_read_unaligned(&data.get_in()[4 * i * vector_len..][..4 * vector_len]);
+                Words::transpose([a.swap_bytes(), b.swap_bytes(), c.swap_bytes(), d.swap_bytes()])
+            }
+        };
+    }
+    C::rounds(keys, &mut sets);
+    for (i, &[a, b, c, d]) in sets.iter().enumerate() {
+        for (j, words) in Words::transpose([d, c, b, a]).iter().enumerate() {
+            let (start, mut bytes) = ((4 * i + j) * vector_len, words.swap_bytes());
+            if counter.is_some() {
+                bytes = bytes.xor(pod_read_unaligned(&data.get_in()[start..][..vector_len]));
+            }
+            data.get_out()[start..][..vector_len].copy_from_slice(bytes_of(&bytes));
+        }
+    }
+}
+
+/// The next set of counter blocks, already in the order that transposing data would give.
+#[inline(always)]
+fn counter_set<W: Words>(counter: &mut u128) -> Set<W> {
+    let mut offsets = [W::zeroed()];
+    let lanes: &mut [u32] = cast_slice_mut(&mut offsets);
+    let count = lanes.len();
+    for (lane, offset) in lanes.iter_mut().enumerate() {
+        *offset = (lane % 4 * (count / 4) + lane / 4) as u32;
+    }
+    let [a, b, c, low] =
+        [(*counter >> 96) as u32, (*counter >> 64) as u32, (*counter >> 32) as u32, *counter as u32];
+    *counter = *counter >> 32 << 32 | u128::from(low.wrapping_add(count as u32));
+    [W::splat(a), W::splat(b), W::splat(c), W::splat(low).add(offsets[0])]
+}
+
+/// The function table of a [`Cipher`], compiled with the given attributes.
+macro_rules! functions {
+    ($name:literal, $cipher:ty, $is_available:expr $(, #[$features:meta])?) => {{
+        use cipher::inout::InOutBuf;
+
+        use super::RoundKeys;
+        use super::driver::{Cipher, run};
+
+        $(#[$features])?
+        fn expand(key: &crate::Block) -> RoundKeys {
+            <$cipher>::expand(key)
+        }
+
+        $(#[$features])?
+        fn crypt(keys: &RoundKeys, data: InOutBuf<'_, '_, u8>) {
+            run::<$cipher>(keys, None, data);
+        }
+
+        $(#[$features])?
+        fn add_counter_stream(keys: &RoundKeys, counter: u128, data: InOutBuf<'_, '_, u8>) {
+            run::<$cipher>(keys, Some(counter), data);
+        }
+
+        super::Functions { name: $name, is_available: $is_available, expand, crypt, add_counter_stream }
+    }};
+}

@@ -1,0 +1,71 @@
+//! An expanded key.
+
+use core::fmt;
+
+use cipher::inout::InOutBuf;
+use zeroize::ZeroizeOnDrop;
+
+use crate::backend::{Backend, RoundKeys};
+use crate::{Block, Error};
+
+/// An SM4 key, ready for any mode. It is wiped on drop, and not shown by `Debug`.
+#[derive(Clone)]
+pub struct Sm4 {
+    forward: RoundKeys,
+    backward: RoundKeys,
+    backend: Backend,
+}
+
+impl Sm4 {
+    /// Expands a key.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::CipherKeyLength`] unless it has 16 bytes.
+    pub fn from_bytes(key: &[u8]) -> Result<Self, Error> {
+        Backend::best().key(key)
+    }
+
+    /// The instruction set that this key runs on, such as `gfni-avx512`.
+    pub fn isa(&self) -> &'static str {
+        self.backend.name()
+    }
+
+    pub(crate) fn on(backend: Backend, key: &Block) -> Self {
+        let forward = backend.expand(key);
+        Self { forward, backward: core::array::from_fn(|i| forward[31 - i]), backend }
+    }
+
+    pub(crate) fn encrypt_whole(&self, blocks: InOutBuf<'_, '_, u8>) {
+        self.backend.crypt(&self.forward, blocks);
+    }
+
+    pub(crate) fn decrypt_whole(&self, blocks: InOutBuf<'_, '_, u8>) {
+        self.backend.crypt(&self.backward, blocks);
+    }
+
+    pub(crate) fn encrypted(&self, mut block: Block) -> Block {
+        self.encrypt_whole(block.as_mut_slice().into());
+        block
+    }
+
+    /// Only the counter's low 32 bits count, and they wrap.
+    pub(crate) fn add_counter_stream(&self, counter: u128, data: InOutBuf<'_, '_, u8>) {
+        self.backend.add_counter_stream(&self.forward, counter, data);
+    }
+}
+
+impl Drop for Sm4 {
+    fn drop(&mut self) {
+        (self.forward, self.backward) = ([0; 32], [0; 32]);
+        zeroize::optimization_barrier(self);
+    }
+}
+
+impl ZeroizeOnDrop for Sm4 {}
+
+impl fmt::Debug for Sm4 {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Sm4").finish_non_exhaustive()
+    }
+}
