@@ -4,12 +4,11 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use cipher::inout::InOutBuf;
-use ghash::GHash;
-use ghash::universal_hash::UniversalHash;
 use smaccel_base::internals::xor;
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
+use crate::authenticator::Authenticator;
 use crate::data::in_parts;
 use crate::{BLOCK_LEN, Block, Data, Error, Sm4};
 
@@ -26,14 +25,13 @@ const PART_LEN: usize = 16 << 10;
 #[derive(Clone)]
 pub struct Gcm {
     key: Sm4,
-    hash: GHash,
+    hash: Authenticator,
     tag_len: usize,
 }
 
 impl From<Sm4> for Gcm {
     fn from(key: Sm4) -> Self {
-        let hash = GHash::new((&*Zeroizing::new(key.encrypted([0; BLOCK_LEN]))).into());
-        Self { key, hash, tag_len: BLOCK_LEN }
+        Self { hash: Authenticator::new(&key), key, tag_len: BLOCK_LEN }
     }
 }
 
@@ -145,22 +143,17 @@ impl Gcm {
             len => {
                 let mut hash = self.hash.clone();
                 hash.update_padded(nonce);
-                block = finish(hash, [0, len]);
+                block = hash.finish([0, len]);
             }
         }
         Ok(u128::from_be_bytes(block))
     }
 
-    fn tag(&self, hash: GHash, lens: [usize; 2], first_counter: u128) -> Block {
+    fn tag(&self, hash: Authenticator, lens: [usize; 2], first_counter: u128) -> Block {
         let mut tag = self.key.encrypted(first_counter.to_be_bytes());
-        xor(&mut tag, &finish(hash, lens));
+        xor(&mut tag, &hash.finish(lens));
         tag
     }
-}
-
-fn finish(mut hash: GHash, lens: [usize; 2]) -> Block {
-    hash.update_padded(lens.map(|len| ((len as u64) << 3).to_be_bytes()).as_flattened());
-    hash.finalize().into()
 }
 
 fn advanced(counter: u128, blocks: u32) -> u128 {

@@ -21,6 +21,7 @@
 
 extern crate alloc;
 
+mod authenticator;
 #[allow(missing_docs)]
 mod backend;
 mod cbc;
@@ -28,6 +29,8 @@ mod ctr;
 mod data;
 mod ecb;
 mod gcm;
+#[cfg(target_arch = "x86_64")]
+mod ghash_wide;
 mod key;
 mod padding;
 mod traits;
