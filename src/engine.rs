@@ -1,12 +1,13 @@
 //! Runs batches on the backends that the scheduler chooses.
 
 use std::fmt;
+use std::panic::resume_unwind;
 use std::time::Instant;
 
 use smaccel_base::internals::Seed;
 
 use crate::backend::{Backend, Fault, Job, Runnable};
-use crate::cpu::CpuBackend;
+use crate::cpu::{CpuBackend, Workers};
 use crate::operation::sealed::Repeatable;
 use crate::operation::{ItemAt, Outcome, Results};
 use crate::scheduler::{Batch, Load, Observation, Scheduler};
@@ -22,9 +23,18 @@ const CPU: usize = 0;
 /// A batch's size in bytes is estimated from this many items.
 const SAMPLED_ITEMS: usize = 256;
 
+/// The items of a batch that one backend runs.
+struct Share<'r, O: Operation> {
+    backend: usize,
+    batch: Batch,
+    first: usize,
+    results: &'r mut [Outcome<O>],
+}
+
 /// Runs batches on the CPU and on every usable GPU.
 ///
-/// Build one, and share it: any number of threads may run batches at once.
+/// Build one, and share it: any number of threads may run batches at once. Threads and GPU contexts do not
+/// survive `fork`, so in a child an inherited engine gives [`Error::Forked`]; build a new one there.
 pub struct Engine {
     cpu: CpuBackend,
     #[cfg(kernels)]
@@ -34,13 +44,16 @@ pub struct Engine {
     missing: Vec<MissingBackend>,
     scheduler: Box<dyn Scheduler>,
     secrets_on_gpus: bool,
+    process: u32,
 }
 
 impl Engine {
     /// An engine with the CPU, every usable GPU, and the [`Learning`](crate::scheduler::Learning) scheduler.
     /// It never fails for want of a GPU; [`missing_backends`](Self::missing_backends) says why there is none.
     pub fn new() -> Self {
-        Self::builder().build().expect("the default options start no pool and require no GPU")
+        Self::builder()
+            .build()
+            .expect("the default options require no GPU, and fail only if threads cannot start")
     }
 
     /// Options for an engine.
@@ -65,7 +78,9 @@ impl Engine {
         items: Vec<T>,
     ) -> Vec<Result<O::Output, Error>> {
         let results = operation.run_on(self, items.len(), &|index| items[index].item());
-        self.cpu.workers.drop_all(items);
+        if !self.is_inherited() {
+            self.cpu.workers.drop_all(items);
+        }
         results
     }
 
@@ -93,6 +108,7 @@ impl Engine {
             missing: Vec::new(),
             scheduler,
             secrets_on_gpus,
+            process: std::process::id(),
         }
     }
 
@@ -117,6 +133,9 @@ impl Engine {
         count: usize,
         item: &ItemAt<'_, '_, O>,
     ) -> Results<O> {
+        if self.is_inherited() {
+            return (0..count).map(|_| Err(Error::Forked)).collect();
+        }
         let mut results = self.cpu.workers.filled(count, || Err(Error::NoRandomness));
         let seed = if O::DRAWS_NONCES { Seed::from_os() } else { Ok(Seed::default()) };
         let (Ok(seed), 1..) = (seed, count) else { return results };
@@ -130,22 +149,33 @@ impl Engine {
         let loads = self.loads(O::HOLDS_SECRETS);
         let shares = self.scheduler.place(&batch_of(count), &loads).counts(count, &loads);
 
-        // The last share runs on this thread, so a batch that is not split starts no other.
-        std::thread::scope(|scope| {
-            let mut rest = &mut results[..];
-            for (backend, items) in shares {
-                let first = count - rest.len();
-                let share = rest.split_off_mut(..items).expect("the shares sum to the count");
-                let (job, batch) = (&job, batch_of(items));
-                let mut run = move || self.run_share(backend, batch, job, first, share);
-                if rest.is_empty() {
-                    run();
-                } else {
-                    scope.spawn(run);
-                }
-            }
+        let mut rest = &mut results[..];
+        let mut shares = shares.into_iter().map(|(backend, items)| {
+            let first = count - rest.len();
+            let results = rest.split_off_mut(..items).expect("the shares sum to the count");
+            Share { backend, batch: batch_of(items), first, results }
         });
+
+        // All the CPU's work starts from this thread. If it is one of rayon's, it must help that pool rather
+        // than wait for it.
+        let failed: Vec<_> = std::thread::scope(|scope| {
+            let (own, job) = (shares.next(), &job);
+            let others: Vec<_> =
+                shares.map(|share| scope.spawn(move || self.run_share(job, share))).collect();
+            let own = own.map(|share| self.run_share(job, share));
+            let others =
+                others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            own.into_iter().chain(others).filter_map(Result::err).collect()
+        });
+        for share in failed {
+            // The CPU has no faults.
+            let _ = self.run_share(&job, Share { backend: CPU, ..share });
+        }
         results
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.process != std::process::id()
     }
 
     fn loads(&self, holds_secrets: bool) -> Vec<Load> {
@@ -154,20 +184,19 @@ impl Engine {
         eligible.iter().enumerate().filter_map(|(index, ledger)| ledger.load(index)).collect()
     }
 
-    fn run_share<O: Runnable>(
+    /// Gives the share back if its backend fails.
+    fn run_share<'r, O: Runnable>(
         &self,
-        backend: usize,
-        batch: Batch,
         job: &Job<'_, '_, O>,
-        first: usize,
-        results: &mut [Outcome<O>],
-    ) {
+        share: Share<'r, O>,
+    ) -> Result<(), Share<'r, O>> {
+        let Share { backend, batch, first, .. } = share;
         let ledger = &self.ledgers[backend];
         let (entry, start) = (ledger.enter(batch), Instant::now());
         let outcome: Result<usize, Fault> = match backend {
             #[cfg(kernels)]
-            1.. => self.gpus[backend - 1].run(job, &self.cpu, first, results),
-            _ => self.cpu.run(job, &self.cpu, first, results),
+            1.. => self.gpus[backend - 1].run(job, &self.cpu, first, share.results),
+            _ => self.cpu.run(job, &self.cpu, first, share.results),
         };
         let (elapsed, overlapped) = (start.elapsed(), entry.overlapped());
         drop(entry);
@@ -181,11 +210,23 @@ impl Engine {
                 });
                 self.ledgers[CPU].update(|status| status.items += left_to_cpu as u64);
                 self.scheduler.observe(&Observation::new(batch, backend, elapsed, overlapped));
+                Ok(())
             }
             Err(fault) => {
                 ledger.update(|status| status.fault = Some(fault));
-                self.run_share(CPU, batch, job, first, results);
+                Err(share)
             }
+        }
+    }
+}
+
+impl Drop for Engine {
+    /// A forked child leaves its parent's pools and pinned memory alone: it has neither the threads nor the pages.
+    fn drop(&mut self) {
+        if self.is_inherited() {
+            std::mem::forget(std::mem::replace(&mut self.cpu.workers, Workers::Caller));
+            #[cfg(kernels)]
+            std::mem::forget(std::mem::take(&mut self.gpus));
         }
     }
 }

@@ -120,6 +120,25 @@ fn many_threads_share_an_engine() {
 }
 
 #[test]
+fn rayon_tasks_can_run_split_batches() {
+    use rayon::prelude::*;
+    let (initiate, items) = (ops::Sm2Initiate::new(), [(); 30]);
+    for threads in [0, 2] {
+        let engine = on_host_kernels()
+            .scheduler(Splitter::default())
+            .chunk_items(16)
+            .threads(threads)
+            .build()
+            .unwrap();
+        let tasks = (0..300).into_par_iter().with_max_len(1);
+        assert_eq!(
+            tasks.map(|_| engine.run(&initiate, &items).iter().flatten().count()).sum::<usize>(),
+            9000
+        );
+    }
+}
+
+#[test]
 fn the_default_scheduler_tries_a_gpu_on_a_large_batch_and_not_on_a_small_one() {
     let engine = on_host_kernels().scheduler(Learning::new()).build().unwrap();
     let extract = ops::Sm9Extract::new(&sign::MasterKey::generate());

@@ -57,7 +57,8 @@ pub struct CpuBackend {
 
 impl CpuBackend {
     pub fn new(isa: Isa, threads: usize, cache: IdentityCache) -> Result<Self, rayon::ThreadPoolBuildError> {
-        let workers = if threads == 0 { Workers::Ambient } else { Workers::new("smaccel", threads)? };
+        let workers =
+            if threads == 0 { Workers::ambient("smaccel")? } else { Workers::new("smaccel", threads)? };
         Ok(Self { isa, workers, cache })
     }
 

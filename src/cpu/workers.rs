@@ -1,5 +1,7 @@
 //! The threads that share a batch. Work that cannot be shared stays on the caller's thread.
 
+use std::sync::LazyLock;
+
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
@@ -25,6 +27,12 @@ impl Workers {
             .map(Self::Pool)
     }
 
+    /// Rayon's pool, unless this process was forked after an engine took it, and so lacks its threads.
+    pub fn ambient(name: &'static str) -> Result<Self, ThreadPoolBuildError> {
+        static FIRST_USER: LazyLock<u32> = LazyLock::new(std::process::id);
+        if *FIRST_USER == std::process::id() { Ok(Self::Ambient) } else { Self::new(name, 0) }
+    }
+
     pub fn count(&self) -> usize {
         match self {
             Self::Caller => 1,
@@ -35,6 +43,12 @@ impl Workers {
 
     fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         match self {
+            // A thread of another pool would run that pool's tasks while it waited. If those run batches too,
+            // they nest until its stack overflows.
+            Self::Pool(pool) if rayon::current_thread_index().is_some() => {
+                let outcome = std::thread::scope(|scope| scope.spawn(|| pool.install(work)).join());
+                outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }
             Self::Pool(pool) => pool.install(work),
             _ => work(),
         }

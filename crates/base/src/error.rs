@@ -54,6 +54,8 @@ pub enum Error {
     TagLength,
     /// The decrypted data does not end in PKCS#7 padding.
     BadPadding,
+    /// An engine was built before `fork`, and used in the child.
+    Forked,
     /// The operating system gave no random bytes.
     NoRandomness,
 }
@@ -89,6 +91,7 @@ impl fmt::Display for Error {
             Self::DataLength => "the data is not whole blocks, is too short or long for its mode, or differs in length from its output",
             Self::TagLength => "a GCM tag has the length that its key was set to, from 12 to 16 bytes",
             Self::BadPadding => "the padding is wrong: the key, the IV or the ciphertext is not the sender's",
+            Self::Forked => "the engine was built before a fork; build a new one in this process",
             Self::NoRandomness => "the operating system gave no random bytes",
         })
     }

@@ -1,0 +1,44 @@
+//! What a forked child inherits. This is the program's only test, so no other holds a lock at the fork.
+
+#![cfg(unix)]
+
+use std::io::{Read, Write};
+
+use smaccel::sm2::PrivateKey;
+use smaccel::{Engine, Error, ops};
+
+/// Runs `child` in a forked process, and returns the bytes that it made.
+fn in_child(child: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    let (mut reader, mut writer) = std::io::pipe().unwrap();
+    // SAFETY: the child leaves by `_exit`, and the alarm ends it if it hangs.
+    unsafe {
+        if libc::fork() == 0 {
+            libc::alarm(60);
+            let bytes = std::panic::catch_unwind(std::panic::AssertUnwindSafe(child)).unwrap_or_default();
+            libc::_exit(writer.write_all(&bytes).is_err().into());
+        }
+    }
+    drop(writer);
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+#[test]
+fn a_child_repeats_no_nonce_and_an_inherited_engine_refuses() {
+    let build = || Engine::builder().cpu_only().build().unwrap();
+    let (key, mut inherited) = (PrivateKey::generate(), Some(build()));
+    let (sign, items) = (ops::Sm2Sign::new(), [(&key, "same"); 100]);
+    let signatures =
+        |engine: &Engine| [key.sign(b"same").to_bytes(), engine.run(&sign, &items)[0].unwrap().to_bytes()];
+    let before = signatures(inherited.as_ref().unwrap());
+
+    let from_child = in_child(|| {
+        assert_eq!(inherited.take().unwrap().run(&sign, &items), [Err(Error::Forked); 100]);
+        signatures(&build()).concat()
+    });
+    assert_eq!(from_child.len(), 128, "the child failed or hung");
+
+    let all = [&before, from_child.as_chunks().0, &signatures(&inherited.unwrap())].concat();
+    assert_eq!(all.iter().collect::<std::collections::HashSet<_>>().len(), 6);
+}
