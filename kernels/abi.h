@@ -1,6 +1,7 @@
 /* The contract between the host and the kernels. src/cuda/abi.rs is generated from this file.
  *
- * A kernel takes an input buffer and an output buffer, and runs one thread for each item.
+ * A kernel takes an input buffer and an output buffer. SM4's are described at the end. The others run one
+ * thread for each item.
  *
  *   input:   Header, tables, one Spans an item, one input record an item, byte strings
  *   output:  one output record an item, byte strings
@@ -155,3 +156,29 @@ typedef struct {
   AbiG1 peer_point;
   Ephemeral own; /* a responder makes its own instead */
 } Sm2ExchangeInput;
+
+/* SM4's input is an Sm4Header, then its segments in the order of their threads, none without any. The data is
+ * wherever the header says. Its addresses and the segments' offsets are multiples of 16. */
+enum { SM4_BLOCK_THREADS = 512, SM4_SHARED_BYTES = 65536 };
+
+typedef struct ABI_ALIGNED {
+  uint32_t words[4];
+} AbiBlock;
+
+typedef struct ABI_ALIGNED {
+  uint64_t source;
+  uint64_t target;
+  uint32_t segments;
+  uint32_t threads;
+  uint32_t unused[2];
+} Sm4Header;
+
+typedef struct {
+  AbiBlock key;
+  AbiBlock state; /* the counter, or the block before the first */
+  uint64_t offset;
+  uint64_t length;
+  uint32_t first_thread;
+  uint32_t threads;
+  uint32_t unused[2];
+} Sm4Segment;

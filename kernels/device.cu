@@ -7,3 +7,10 @@
   }
 
 FOR_EACH_KERNEL(DEFINE_KERNEL)
+
+#define DEFINE_SM4_KERNEL(name, mode)                                                                        \
+  extern "C" __global__ void __launch_bounds__(SM4_BLOCK_THREADS, 2) name(const u8 *input, u8 *) {           \
+    sm4::run<mode>(input, blockIdx.x * SM4_BLOCK_THREADS + threadIdx.x);                                     \
+  }
+
+FOR_EACH_SM4_KERNEL(DEFINE_SM4_KERNEL)

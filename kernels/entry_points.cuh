@@ -5,6 +5,7 @@
 #include "sm2/encrypt.cuh"
 #include "sm2/exchange.cuh"
 #include "sm2/sign.cuh"
+#include "sm4/modes.cuh"
 #include "sm9/encrypt.cuh"
 #include "sm9/exchange.cuh"
 #include "sm9/extract.cuh"
@@ -34,3 +35,10 @@
   KERNEL(sm9_g1_mul_fixed, mul_fixed<G1>, 4)                                                                 \
   KERNEL(sm9_g2_mul_fixed, mul_fixed<G2>, 4)                                                                 \
   KERNEL(sm9_gt_mul_fixed, mul_fixed<Gt>, 2)
+
+#define FOR_EACH_SM4_KERNEL(KERNEL)                                                                          \
+  KERNEL(sm4_ecb_encrypt, sm4::ecb<false>)                                                                   \
+  KERNEL(sm4_ecb_decrypt, sm4::ecb<true>)                                                                    \
+  KERNEL(sm4_cbc_encrypt, sm4::cbc_encrypt)                                                                  \
+  KERNEL(sm4_cbc_decrypt, sm4::cbc_decrypt)                                                                  \
+  KERNEL(sm4_ctr, sm4::ctr)

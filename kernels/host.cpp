@@ -16,5 +16,11 @@ extern "C" bool smaccel_run_thread(const char *kernel, const uint8_t *input, uin
     return true;                                                                                             \
   }
   FOR_EACH_KERNEL(RUN_IF_NAMED)
+#define RUN_SM4_IF_NAMED(name, mode)                                                                         \
+  if (strcmp(kernel, #name) == 0) {                                                                          \
+    sm4::run<mode>(input, thread);                                                                           \
+    return true;                                                                                             \
+  }
+  FOR_EACH_SM4_KERNEL(RUN_SM4_IF_NAMED)
   return false;
 }

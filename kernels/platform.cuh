@@ -73,6 +73,28 @@ INLINE void warp_converge() { __syncwarp(); }
 
 INLINE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
 
+// Each hexadecimal digit of the selector names a byte: 0 to 3 in `a`, and 4 to 7 in `b`.
+INLINE u32 pick_bytes(u32 a, u32 b, u32 selector) { return __byte_perm(a, b, selector); }
+
+// Keeps the compiler from regrouping a sum that is written to be shared.
+INLINE u32 opaque(u32 word) {
+  asm("" : "+r"(word));
+  return word;
+}
+
+template <class T> INLINE T *global(u64 address) {
+  return static_cast<T *>(__cvta_global_to_generic(address));
+}
+
+// The block's shared memory, with word i set to `word(i)`. Every thread of the block must call this, once.
+template <u32 COUNT, class Word> INLINE const u32 *shared_words(Word word) {
+  extern __shared__ u32 words[];
+  for (u32 i = threadIdx.x; i < COUNT; i += blockDim.x)
+    words[i] = word(i);
+  __syncthreads();
+  return words;
+}
+
 #else
 
 #define INLINE inline
@@ -113,6 +135,25 @@ inline void warp_converge() {}
 
 inline u32 swap_bytes(u32 word) {
   return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
+}
+
+inline u32 pick_bytes(u32 a, u32 b, u32 selector) {
+  auto byte = [=](u32 i) { return u32(u8((u64{b} << 32 | a) >> 8 * (selector >> 4 * i & 7))) << 8 * i; };
+  return byte(0) | byte(1) | byte(2) | byte(3);
+}
+
+inline u32 opaque(u32 word) { return word; }
+
+template <class T> T *global(u64 address) { return reinterpret_cast<T *>(address); }
+
+template <u32 COUNT, class Word> const u32 *shared_words(Word word) {
+  static u32 words[COUNT];
+  [[maybe_unused]] static const bool is_filled = [&] {
+    for (u32 i = 0; i < COUNT; i++)
+      words[i] = word(i);
+    return true;
+  }();
+  return words;
 }
 
 #endif

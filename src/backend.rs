@@ -2,8 +2,8 @@
 
 use smaccel_base::internals::Seed;
 
-use crate::cpu::{CpuBackend, CpuOperation};
-use crate::operation::{ItemAt, Operation, Outcome};
+use crate::cpu::CpuOperation;
+use crate::operation::{ItemAt, Operation};
 
 /// An operation that every backend in this build can run.
 #[cfg(kernels)]
@@ -24,16 +24,5 @@ pub struct Job<'j, 'a, O: Operation> {
     pub seed: &'j Seed,
 }
 
-/// Why a backend could not finish its share. The CPU then runs it.
+/// Why a GPU could not finish its share. The CPU then runs it.
 pub type Fault = String;
-
-pub trait Backend {
-    /// Runs the items from `first` on, one for each result. Returns how many it left to `cpu`.
-    fn run<O: Runnable>(
-        &self,
-        job: &Job<'_, '_, O>,
-        cpu: &CpuBackend,
-        first: usize,
-        results: &mut [Outcome<O>],
-    ) -> Result<usize, Fault>;
-}

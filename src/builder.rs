@@ -5,6 +5,7 @@ use std::fmt;
 use smaccel_curve::internals::Isa;
 
 use crate::cpu::CpuBackend;
+use crate::dispatch::Dispatcher;
 use crate::identity_cache::IdentityCache;
 use crate::scheduler::{Learning, Scheduler};
 use crate::{BackendKind, Engine, MissingBackend};
@@ -25,7 +26,6 @@ pub struct EngineBuilder {
     secrets_on_gpus: bool,
     cached_identities: usize,
     isa: Isa,
-    #[cfg(kernels)]
     gpus: crate::cuda::Options,
 }
 
@@ -59,7 +59,6 @@ impl Default for EngineBuilder {
             secrets_on_gpus: true,
             cached_identities: 4096,
             isa: crate::cpu::batch_isa(),
-            #[cfg(kernels)]
             gpus: Default::default(),
         }
     }
@@ -121,19 +120,11 @@ impl EngineBuilder {
         let cpu = CpuBackend::new(self.isa, self.threads, cache)
             .map_err(|error| BuildError::Threads(error.to_string()))?;
         let required = self.scheduler.requires();
-        let mut engine = Engine::on_cpu(cpu, self.scheduler, self.secrets_on_gpus);
-
-        if !self.use_gpus {
-            engine.note_missing("the engine was built for the CPU only".into());
-        } else if !cfg!(feature = "cuda") {
-            engine.note_missing("smaccel was built without its `cuda` feature".into());
-        }
-        #[cfg(kernels)]
-        if self.use_gpus {
-            crate::cuda::discover(&self.gpus, self.threads)
-                .into_iter()
-                .for_each(|found| engine.add_gpu(found));
-        }
+        let found = match self.use_gpus {
+            true => crate::cuda::discover(&self.gpus, self.threads),
+            false => vec![Err("the engine was built for the CPU only".into())],
+        };
+        let engine = Engine::with(Dispatcher::new(cpu, found, self.scheduler, self.secrets_on_gpus));
 
         match required {
             Some(kind @ BackendKind::Cuda)

@@ -29,17 +29,24 @@ pub mod scheduler;
 mod backend;
 mod builder;
 mod cpu;
-#[cfg(kernels)]
 mod cuda;
+mod dispatch;
 mod engine;
+mod gpu;
 mod identity_cache;
+mod keystream;
 mod operation;
+mod pinned;
+mod process;
 mod status;
 
 pub use builder::{BuildError, EngineBuilder};
 pub use engine::Engine;
+pub use gpu::{DeviceBuffer, DevicePacket, Gpu, GpuError};
 pub use identity_cache::IdentityCacheStatus;
+pub use keystream::{KeystreamPool, KeystreamStatus};
 pub use operation::{Input, Operation, OwnedInput};
+pub use pinned::PinnedBuffer;
 pub use smaccel_base::{Error, SharedKey};
 pub use smaccel_sm2 as sm2;
 pub use smaccel_sm4 as sm4;

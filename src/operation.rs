@@ -114,7 +114,7 @@ macro_rules! operation {
                 count: usize,
                 item: &crate::operation::ItemAt<'_, 'a, Self>,
             ) -> crate::operation::Results<Self> {
-                engine.execute(self, count, item)
+                engine.dispatcher.execute(self, count, item)
             }
         }
     };

@@ -47,6 +47,14 @@ pub struct BackendStatus {
     pub fault: Option<String>,
 }
 
+impl BackendStatus {
+    pub(crate) fn count(&mut self, items: usize, elapsed: Duration) {
+        self.batches += 1;
+        self.items += items as u64;
+        self.busy += elapsed;
+    }
+}
+
 /// A backend that an engine does not have.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

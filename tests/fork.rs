@@ -5,6 +5,7 @@
 use std::io::{Read, Write};
 
 use smaccel::sm2::PrivateKey;
+use smaccel::sm4::{Mode, Packet};
 use smaccel::{Engine, Error, ops};
 
 /// Runs `child` in a forked process, and returns the bytes that it made.
@@ -25,13 +26,29 @@ fn in_child(child: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
 }
 
 #[test]
-fn a_child_repeats_no_nonce_and_an_inherited_engine_refuses() {
+fn a_child_repeats_no_nonce_or_key_stream_and_an_inherited_engine_refuses() {
     let build = || Engine::builder().cpu_only().build().unwrap();
     let (key, mut inherited) = (PrivateKey::generate(), Some(build()));
     let (sign, items) = (ops::Sm2Sign::new(), [(&key, "same"); 100]);
     let signatures =
         |engine: &Engine| [key.sign(b"same").to_bytes(), engine.run(&sign, &items)[0].unwrap().to_bytes()];
     let before = signatures(inherited.as_ref().unwrap());
+
+    let pool = inherited.as_ref().unwrap().keystream_pool(&[1; 16], 1 << 16).unwrap();
+    while pool.status().ready_bytes == 0 {
+        std::thread::yield_now();
+    }
+    let child_iv = in_child(|| {
+        let iv = pool.encrypt(&mut [0; 16]).unwrap();
+        assert_eq!((pool.status().prepared, pool.status().computed), (0, 1));
+        let (engine, ecb) = (inherited.as_ref().unwrap(), ops::Sm4Packets::encrypt(Mode::Ecb));
+        assert_eq!(engine.run_packet(&ecb, Packet::in_place(&mut [0; 16]).key(&[1; 16])), Err(Error::Forked));
+        assert_eq!(engine.keystream_pool(&[1; 16], 1 << 16).err(), Some(Error::Forked));
+        iv.to_vec()
+    });
+    assert_eq!(child_iv.len(), 16, "the child failed or hung");
+    assert_ne!(child_iv, pool.encrypt(&mut [0; 16]).unwrap());
+    assert_eq!(pool.status().prepared, 1);
 
     let from_child = in_child(|| {
         assert_eq!(inherited.take().unwrap().run(&sign, &items), [Err(Error::Forked); 100]);

@@ -1,7 +1,7 @@
 //! Runs the known-answer files of `tests/vectors/`, or of the folder that `SMACCEL_VECTORS` names.
 //!
 //! Each case runs as single calls, then on every backend both alone and in the middle of a mixed batch. SM4's
-//! cases run on each of its CPU back ends. What was not run is listed on standard error.
+//! cases run in the same ways on each of its CPU back ends, and on the kernels. What was not run is listed on standard error.
 
 mod common;
 mod interop_cases;
@@ -9,11 +9,10 @@ mod interop_cases;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use common::{BACKENDS, assert_ran_on_its_own_backend, lacking, say};
+use common::{BACKENDS, SM4_ROUTES, assert_ran_on_its_own_backend, say};
 use interop_cases::{Case, Outputs, Route, Runner, sm2, sm3, sm4, sm9};
 use serde_json::Value;
 use smaccel::Error;
-use smaccel_sm4::internals::Backend as Sm4Backend;
 
 /// The code for a case, or what it needs that this release lacks.
 fn runner(algorithm: &str, case: &Case<'_>) -> Result<Runner, String> {
@@ -106,16 +105,24 @@ fn known_answers() {
     });
 
     say(&format!("ran {} cases as single calls and on {}", runnable.len(), names.join(", ")));
-    for (isa, backend) in Sm4Backend::all().filter(|_| !ciphers.is_empty()) {
-        let Some(backend) = backend else {
-            lacking(isa, "this CPU lacks its instructions");
-            continue;
-        };
-        failures.extend(ciphers.iter().filter_map(|(name, case)| {
-            failure(sm4::modes(case, backend), case)
-                .map(|why| format!("{name}.json {} on {isa}: {why}", case.0["id"]))
-        }));
-        say(&format!("ran {} SM4 cases on {isa}", ciphers.len()));
+    for route in SM4_ROUTES.iter().filter(|_| !ciphers.is_empty()) {
+        for (name, case) in &ciphers {
+            let single = route.engine.gpus().is_empty().then(|| sm4::modes(case, route.backend));
+            let batches = [true, false].into_iter().filter(|_| sm4::packet_mode(case).is_some());
+            let batches =
+                batches.map(|shares_key| sm4::packets(case, &route.engine, route.backend, shares_key));
+            let wrong = single.into_iter().chain(batches).filter_map(|result| failure(result, case));
+            failures
+                .extend(wrong.map(|why| format!("{name}.json {} on {}: {why}", case.0["id"], route.name)));
+        }
+        let status = route.engine.backends().pop().unwrap();
+        assert_eq!(status.fault, None);
+        say(&format!(
+            "ran {} SM4 cases with {}, and {} packets on its backend",
+            ciphers.len(),
+            route.name,
+            status.items
+        ));
     }
     skipped.iter().for_each(|(what, count)| say(&format!("NOT RUN: {count} cases of {what}")));
     assert!(runnable.len() + ciphers.len() > 0, "{} has no case that this release can run", folder.display());

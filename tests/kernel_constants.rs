@@ -5,6 +5,7 @@
 use smaccel_curve::internals::constants::*;
 use smaccel_curve::internals::{Modulus, sm2};
 use smaccel_hash::internals::{INITIAL_STATE, ROUND_CONSTANTS};
+use smaccel_sm4::internals as sm4;
 
 fn list<T>(items: impl IntoIterator<Item = T>, separator: &str, show: impl Fn(T) -> String) -> String {
     format!("{{{}}}", items.into_iter().map(show).collect::<Vec<_>>().join(separator))
@@ -71,6 +72,14 @@ fn bytes(name: &str, bytes: &[u8]) -> String {
     )
 }
 
+/// The standard's L, of the S-box of a word's lowest byte.
+fn sm4_round_table() -> [u32; 256] {
+    std::array::from_fn(|byte| {
+        let word = u32::from(sm4::substitute(byte as u8));
+        [2, 10, 18, 24].iter().fold(word, |sum, &bits| sum ^ word.rotate_left(bits))
+    })
+}
+
 fn header() -> String {
     let sections = [
         "// Generated from the Rust constants by tests/kernel_constants.rs. Do not edit.\n// clang-format off".into(),
@@ -103,6 +112,9 @@ fn header() -> String {
         modulus::<sm2::N>("SM2_N"),
         bytes("SM2_NONCE_DOMAIN", smaccel_sm2::internals::NONCE_DOMAIN),
         bytes("SM2_DEFAULT_PREFIX", &smaccel_sm2::internals::identity_prefix(smaccel_sm2::DEFAULT_IDENTITY)),
+        format!("CONSTANT Limbs<4> SM4_KEY_MASKS = {};", words(&sm4::KEY_MASKS)),
+        format!("CONSTANT Limbs<32> SM4_KEY_CONSTANTS =\n    {};", words(&sm4::KEY_CONSTANTS)),
+        format!("CONSTANT Limbs<256> SM4_ROUND_TABLE =\n    {};", words(&sm4_round_table())),
     ];
     sections.join("\n\n") + "\n"
 }

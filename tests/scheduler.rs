@@ -109,3 +109,22 @@ fn any_placement_covers_the_batch_exactly() {
         assert_eq!(counts(useless), [(0, 10)]);
     }
 }
+
+#[test]
+fn packets_go_to_a_gpu_only_once_it_has_measured_faster() {
+    // Gigabytes a second on the CPU, and on the GPU after a first batch that is slowed by allocating.
+    for (rates, winner) in [([60.0, 12.0], 0), ([8.0, 45.0], 1)] {
+        let (scheduler, batch) = (Learning::new(), Batch::bulk("sm4-ctr", 1, 64 << 20));
+        let mut chosen = Vec::new();
+        for _ in 0..2000 {
+            let backend = scheduler.place(&batch, &idle(2)).counts(1, &idle(2))[0].0;
+            let allocating = if backend == 1 && !chosen.contains(&1) { 0.03 } else { 0.0 };
+            let elapsed = Duration::from_secs_f64(allocating + batch.bytes as f64 / 1e9 / rates[backend]);
+            scheduler.observe(&Observation::new(batch, backend, elapsed, false));
+            chosen.push(backend);
+        }
+        assert_eq!(chosen[0], 0);
+        assert!(chosen[1000..].iter().filter(|&&backend| backend == winner).count() > 970, "{rates:?}");
+        assert_eq!(scheduler.place(&Batch::bulk("sm4-ctr", 64, 4096), &idle(2)), Placement::on(0));
+    }
+}

@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod sm2;
+mod sm4;
 mod sm9;
 mod sm9_verify;
 mod workers;
@@ -13,7 +14,7 @@ use smaccel_curve::internals::{Isa, MAX_LANES, PerLane};
 pub use workers::Workers;
 
 use crate::BackendKind;
-use crate::backend::{Backend, Fault, Job, Runnable};
+use crate::backend::Job;
 use crate::identity_cache::IdentityCache;
 use crate::operation::{Described, Outcome};
 use crate::status::Ledger;
@@ -69,16 +70,9 @@ impl CpuBackend {
         };
         Ledger::new(BackendKind::Cpu, "cpu".into(), description, self.isa.name().into())
     }
-}
 
-impl Backend for CpuBackend {
-    fn run<O: Runnable>(
-        &self,
-        job: &Job<'_, '_, O>,
-        _: &CpuBackend,
-        first: usize,
-        results: &mut [Outcome<O>],
-    ) -> Result<usize, Fault> {
+    /// Runs the items from `first` on, one for each result.
+    pub fn run<O: CpuOperation>(&self, job: &Job<'_, '_, O>, first: usize, results: &mut [Outcome<O>]) {
         // Several tasks a thread, so that none waits long for the last.
         let task_items = (results.len() / (4 * self.workers.count()))
             .next_multiple_of(MAX_LANES)
@@ -88,6 +82,5 @@ impl Backend for CpuBackend {
             let items: ArrayVec<_, TASK_ITEMS> = (first..first + results.len()).map(job.item).collect();
             job.operation.run_task(self, &items, job.seed.streams(first), results);
         });
-        Ok(0)
     }
 }

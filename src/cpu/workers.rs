@@ -4,9 +4,14 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use smaccel_curve::internals::wipe;
+
+use crate::process::Process;
 
 /// Below this many values, waking threads costs more than filling or dropping them.
 const BULK: usize = 1 << 14;
+
+const WIPED_PER_TASK: usize = 1 << 18;
 
 pub enum Workers {
     Caller,
@@ -29,8 +34,8 @@ impl Workers {
 
     /// Rayon's pool, unless this process was forked after an engine took it, and so lacks its threads.
     pub fn ambient(name: &'static str) -> Result<Self, ThreadPoolBuildError> {
-        static FIRST_USER: LazyLock<u32> = LazyLock::new(std::process::id);
-        if *FIRST_USER == std::process::id() { Ok(Self::Ambient) } else { Self::new(name, 0) }
+        static FIRST_USER: LazyLock<Process> = LazyLock::new(Process::current);
+        if FIRST_USER.is_current() { Ok(Self::Ambient) } else { Self::new(name, 0) }
     }
 
     pub fn count(&self) -> usize {
@@ -45,7 +50,9 @@ impl Workers {
         match self {
             // A thread of another pool would run that pool's tasks while it waited. If those run batches too,
             // they nest until its stack overflows.
-            Self::Pool(pool) if rayon::current_thread_index().is_some() => {
+            Self::Pool(pool)
+                if rayon::current_thread_index().is_some() && pool.current_thread_index().is_none() =>
+            {
                 let outcome = std::thread::scope(|scope| scope.spawn(|| pool.install(work)).join());
                 outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             }
@@ -80,6 +87,12 @@ impl Workers {
         } else {
             (0..count).map(|_| value()).collect()
         }
+    }
+
+    pub fn wipe(&self, buffers: [&mut [u8]; 2]) {
+        let mut parts: Vec<_> =
+            buffers.into_iter().flat_map(|buffer| buffer.chunks_mut(WIPED_PER_TASK)).collect();
+        self.for_each_chunk(&mut parts, 4, |_, parts| parts.iter_mut().for_each(|part| wipe(part)));
     }
 
     pub fn drop_all<T: Send>(&self, values: Vec<T>) {

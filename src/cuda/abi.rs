@@ -352,3 +352,63 @@ const _: () = {
         [::core::mem::offset_of!(Sm2ExchangeInput, peer_point) - 256usize];
     ["Offset of field: Sm2ExchangeInput::own"][::core::mem::offset_of!(Sm2ExchangeInput, own) - 320usize];
 };
+pub const SM4_BLOCK_THREADS: _bindgen_ty_4 = 512;
+pub const SM4_SHARED_BYTES: _bindgen_ty_4 = 65536;
+pub type _bindgen_ty_4 = ::core::ffi::c_uint;
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct AbiBlock {
+    pub words: [u32; 4usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of AbiBlock"][::core::mem::size_of::<AbiBlock>() - 16usize];
+    ["Alignment of AbiBlock"][::core::mem::align_of::<AbiBlock>() - 16usize];
+    ["Offset of field: AbiBlock::words"][::core::mem::offset_of!(AbiBlock, words) - 0usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm4Header {
+    pub source: u64,
+    pub target: u64,
+    pub segments: u32,
+    pub threads: u32,
+    pub unused: [u32; 2usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm4Header"][::core::mem::size_of::<Sm4Header>() - 32usize];
+    ["Alignment of Sm4Header"][::core::mem::align_of::<Sm4Header>() - 16usize];
+    ["Offset of field: Sm4Header::source"][::core::mem::offset_of!(Sm4Header, source) - 0usize];
+    ["Offset of field: Sm4Header::target"][::core::mem::offset_of!(Sm4Header, target) - 8usize];
+    ["Offset of field: Sm4Header::segments"][::core::mem::offset_of!(Sm4Header, segments) - 16usize];
+    ["Offset of field: Sm4Header::threads"][::core::mem::offset_of!(Sm4Header, threads) - 20usize];
+    ["Offset of field: Sm4Header::unused"][::core::mem::offset_of!(Sm4Header, unused) - 24usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm4Segment {
+    pub key: AbiBlock,
+    pub state: AbiBlock,
+    pub offset: u64,
+    pub length: u64,
+    pub first_thread: u32,
+    pub threads: u32,
+    pub unused: [u32; 2usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm4Segment"][::core::mem::size_of::<Sm4Segment>() - 64usize];
+    ["Alignment of Sm4Segment"][::core::mem::align_of::<Sm4Segment>() - 16usize];
+    ["Offset of field: Sm4Segment::key"][::core::mem::offset_of!(Sm4Segment, key) - 0usize];
+    ["Offset of field: Sm4Segment::state"][::core::mem::offset_of!(Sm4Segment, state) - 16usize];
+    ["Offset of field: Sm4Segment::offset"][::core::mem::offset_of!(Sm4Segment, offset) - 32usize];
+    ["Offset of field: Sm4Segment::length"][::core::mem::offset_of!(Sm4Segment, length) - 40usize];
+    ["Offset of field: Sm4Segment::first_thread"]
+        [::core::mem::offset_of!(Sm4Segment, first_thread) - 48usize];
+    ["Offset of field: Sm4Segment::threads"][::core::mem::offset_of!(Sm4Segment, threads) - 52usize];
+    ["Offset of field: Sm4Segment::unused"][::core::mem::offset_of!(Sm4Segment, unused) - 56usize];
+};

@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::CStr;
-use std::ptr::NonNull;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
+use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUresult};
 use cudarc::driver::{
-    CudaContext, CudaFunction, CudaModule, CudaStream, DriverError, LaunchConfig, PushKernelArg, result,
+    CudaContext, CudaFunction, CudaModule, CudaStream, DriverError, LaunchConfig, PushKernelArg,
 };
 use cudarc::nvrtc::Ptx;
-use smaccel_curve::internals::wipe;
 
 use super::abi::BLOCK_THREADS;
-use super::device::{Device, Sizes, Stream};
+use super::device::{Device, Kernel, Memory, Sizes, Stream};
+use super::driver_memory::{OnDevice, Pinned};
 use crate::backend::Fault;
 
 static FATBIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin"));
@@ -86,83 +85,39 @@ impl Device for Gpu {
 
     fn new_stream(&self) -> Result<Box<dyn Stream>, Fault> {
         let stream = self.context.new_stream().map_err(failed("creating a stream"))?;
-        let (input, output) = (Twins::empty(&stream), Twins::empty(&stream));
-        Ok(Box::new(GpuStream {
-            stream,
-            module: Arc::clone(&self.module),
-            functions: HashMap::new(),
-            input,
-            output,
-        }))
+        let module = Arc::clone(&self.module);
+        Ok(Box::new(GpuStream { stream, module, functions: HashMap::new(), input: None, output: None }))
+    }
+
+    fn allocate_pinned(&self, len: usize) -> Result<Box<dyn Memory>, Fault> {
+        Ok(Box::new(Pinned::new(&self.context, len).map_err(failed("allocating"))?))
+    }
+
+    fn allocate(&self, len: usize) -> Result<Box<dyn Memory>, Fault> {
+        let stream = self.context.new_stream().map_err(failed("creating a stream"))?;
+        Ok(Box::new(OnDevice::new(&stream, len).map_err(failed("allocating"))?))
     }
 }
 
-/// A pinned buffer and a device buffer of one size. cudarc's own pinned memory is write-combined, and so slow
-/// to read, and it wipes nothing.
-struct Twins {
-    stream: Arc<CudaStream>,
-    host: NonNull<u8>,
-    device: sys::CUdeviceptr,
-    len: usize,
-}
+/// A pinned buffer and a device buffer of one size.
+type Twins = Option<(Pinned, OnDevice)>;
 
-// SAFETY: it owns both allocations, and each use first binds their context to the thread.
-unsafe impl Send for Twins {}
-
-impl Twins {
-    fn empty(stream: &Arc<CudaStream>) -> Self {
-        Self { stream: Arc::clone(stream), host: NonNull::dangling(), device: 0, len: 0 }
-    }
-
-    fn reserve(&mut self, len: usize) -> Result<(), DriverError> {
-        if len <= self.len {
-            return Ok(());
-        }
+fn reserve(twins: &mut Twins, stream: &Arc<CudaStream>, len: usize) -> Result<(), Fault> {
+    if len > twins.as_ref().map_or(0, |(host, _)| host.len()) {
         // Pinning is slow, so grow in large steps.
         let len = len.next_power_of_two().max(1 << 20);
-        *self = Self::empty(&self.stream);
-        self.stream.context().bind_to_thread()?;
-        // SAFETY: the new memory is cleared before it is lent as bytes, and `drop` frees what is recorded.
-        unsafe {
-            let host = NonNull::new(result::malloc_host(len, 0)?.cast::<u8>());
-            self.host = host.ok_or(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY))?;
-            self.host.write_bytes(0, len);
-            self.len = len;
-            self.device = result::malloc_sync(len)?;
-        }
-        Ok(())
+        stream.synchronize().map_err(failed("allocating"))?;
+        *twins = None;
+        let host = Pinned::new(stream.context(), len).map_err(failed("allocating"))?;
+        *twins = Some((host, OnDevice::new(stream, len).map_err(failed("allocating"))?));
     }
-
-    /// # Safety
-    ///
-    /// While a copy is queued, the bytes must be neither read nor written.
-    unsafe fn host_bytes(&mut self) -> &mut [u8] {
-        // SAFETY: `host` points to `len` initialised bytes that `self` owns.
-        unsafe { std::slice::from_raw_parts_mut(self.host.as_ptr(), self.len) }
-    }
-
-    fn wipe_device(&self, len: usize) -> Result<(), DriverError> {
-        // SAFETY: the range is inside the allocation.
-        unsafe { result::memset_d8_async(self.device, 0, len.min(self.len), self.stream.cu_stream()) }
-    }
+    Ok(())
 }
 
-impl Drop for Twins {
-    /// Errors mean that the device is lost, and its memory with it.
-    fn drop(&mut self) {
-        if self.len == 0 {
-            return;
-        }
-        let _ = self.stream.context().bind_to_thread();
-        let _ = self.wipe_device(self.len);
-        let _ = self.stream.synchronize();
-        // SAFETY: nothing is queued any more, and neither allocation is used again.
-        unsafe {
-            wipe(self.host_bytes());
-            let _ = result::free_host(self.host.as_ptr().cast());
-            let _ = result::free_sync(self.device);
-        }
-    }
+/// The host's address and the device's, which must have room for `len` bytes.
+fn addresses(twins: &Twins, len: usize) -> (u64, u64) {
+    assert!(len <= twins.as_ref().map_or(0, |(host, _)| host.len()), "a copy must fit what was reserved");
+    twins.as_ref().map_or((0, 0), |(host, device)| (host.address(), device.address()))
 }
 
 struct GpuStream {
@@ -179,56 +134,80 @@ impl GpuStream {
     }
 }
 
+impl Drop for GpuStream {
+    fn drop(&mut self) {
+        // An error means that the device is lost, and copies no more.
+        let _ = self.stream.synchronize();
+    }
+}
+
 impl Stream for GpuStream {
     fn reserve(&mut self, sizes: Sizes) -> Result<(), Fault> {
-        self.input
-            .reserve(sizes.input)
-            .and_then(|()| self.output.reserve(sizes.output))
-            .map_err(failed("allocating"))
+        reserve(&mut self.input, &self.stream, sizes.input)?;
+        reserve(&mut self.output, &self.stream, sizes.output)
     }
 
     fn host_buffers(&mut self) -> Result<(&mut [u8], &mut [u8]), Fault> {
         self.stream.synchronize().map_err(failed("running a kernel"))?;
-        // SAFETY: the stream is idle, and the borrow keeps anything from being queued.
-        Ok(unsafe { (self.input.host_bytes(), self.output.host_bytes()) })
+        // The stream is idle, and the borrow keeps anything from being queued.
+        Ok([&mut self.input, &mut self.output]
+            .map(|twins| twins.as_mut().map_or(&mut [][..], |(host, _)| host.bytes()))
+            .into())
+    }
+
+    fn device_addresses(&self) -> (u64, u64) {
+        (addresses(&self.input, 0).1, addresses(&self.output, 0).1)
     }
 
     fn upload(&mut self, bytes: usize) -> Result<(), Fault> {
-        let stream = self.bound("uploading")?;
-        // SAFETY: both twins hold the range, and neither is lent or freed before the stream is idle.
-        unsafe { result::memcpy_htod_async(self.input.device, &self.input.host_bytes()[..bytes], stream) }
-            .map_err(failed("uploading"))
+        let (host, device) = addresses(&self.input, bytes);
+        // SAFETY: neither twin is lent or freed before the stream is idle.
+        unsafe { self.copy(host, device, bytes) }
     }
 
-    unsafe fn launch(&mut self, kernel: &'static CStr, items: usize) -> Result<(), Fault> {
+    unsafe fn copy(&mut self, source: u64, target: u64, len: usize) -> Result<(), Fault> {
+        let stream = self.bound("copying")?;
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { sys::cuMemcpyAsync(target, source, len, stream) }.result().map_err(failed("copying"))
+    }
+
+    unsafe fn launch(&mut self, kernel: Kernel, threads: usize) -> Result<(), Fault> {
         self.bound("launching")?;
-        let function = match self.functions.entry(kernel) {
+        let (input, output) = self.device_addresses();
+        let function = match self.functions.entry(kernel.name) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(
-                self.module.load_function(&kernel.to_string_lossy()).map_err(failed("loading a kernel"))?,
-            ),
+            Entry::Vacant(entry) => {
+                let function = self
+                    .module
+                    .load_function(&kernel.name.to_string_lossy())
+                    .map_err(failed("loading a kernel"))?;
+                let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+                function
+                    .set_attribute(limit, kernel.shared_bytes as i32)
+                    .map_err(failed("loading a kernel"))?;
+                entry.insert(function)
+            }
         };
-        let blocks = (items as u32).div_ceil(BLOCK_THREADS);
-        let shape =
-            LaunchConfig { grid_dim: (blocks, 1, 1), block_dim: (BLOCK_THREADS, 1, 1), shared_mem_bytes: 0 };
+        let shape = LaunchConfig {
+            grid_dim: ((threads as u32).div_ceil(kernel.block_threads), 1, 1),
+            block_dim: (kernel.block_threads, 1, 1),
+            shared_mem_bytes: kernel.shared_bytes,
+        };
         let mut launch = self.stream.launch_builder(function);
-        launch.arg(&self.input.device).arg(&self.output.device);
+        launch.arg(&input).arg(&output);
         // SAFETY: every kernel takes these two pointers, and the caller vouches for what they point to.
         unsafe { launch.launch(shape) }.map(drop).map_err(failed("launching"))
     }
 
     fn download(&mut self, bytes: usize) -> Result<(), Fault> {
-        let (stream, device) = (self.bound("downloading")?, self.output.device);
-        // SAFETY: both twins hold the range, and neither is lent or freed before the stream is idle.
-        unsafe { result::memcpy_dtoh_async(&mut self.output.host_bytes()[..bytes], device, stream) }
-            .map_err(failed("downloading"))
+        let (host, device) = addresses(&self.output, bytes);
+        // SAFETY: neither twin is lent or freed before the stream is idle.
+        unsafe { self.copy(device, host, bytes) }
     }
 
     fn wipe_device(&mut self, sizes: Sizes) -> Result<(), Fault> {
-        self.bound("wiping")?;
-        self.input
-            .wipe_device(sizes.input)
-            .and_then(|()| self.output.wipe_device(sizes.output))
+        let mut used = [(&self.input, sizes.input), (&self.output, sizes.output)].into_iter();
+        used.try_for_each(|(twins, len)| twins.iter().try_for_each(|(_, device)| device.queue_wipe(len)))
             .map_err(failed("wiping"))
     }
 }

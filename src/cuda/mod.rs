@@ -3,37 +3,34 @@
 
 #[allow(dead_code, reason = "generated, and the kernels use more of it than the host")]
 mod abi;
-mod chunk;
+#[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "some of it is for the driver alone"))]
 mod device;
 #[cfg(feature = "cuda")]
 mod driver;
+#[cfg(feature = "cuda")]
+mod driver_memory;
 #[cfg(feature = "test-hooks")]
 mod host;
-mod operation;
-mod plan;
-mod sm2;
-mod sm9;
+#[cfg(kernels)]
+mod items;
+pub mod sm4;
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use chunk::InFlight;
+pub use device::Memory;
 use device::{Device, Stream};
 #[cfg(feature = "test-hooks")]
 pub use host::HostDevice;
-pub use operation::DeviceOperation;
+#[cfg(kernels)]
+pub use items::DeviceOperation;
 
 use crate::BackendKind;
-use crate::backend::{Backend, Fault, Job, Runnable};
-use crate::cpu::{CpuBackend, Workers};
-use crate::operation::Outcome;
+use crate::backend::Fault;
+use crate::cpu::Workers;
 use crate::status::{Ledger, lock};
 
-/// A batch has this many chunks in flight: one being packed, one running, and one to take its place.
-const CHUNKS_IN_FLIGHT: usize = 3;
-
 /// Streams, with their buffers, that are kept for later batches.
-const POOLED_STREAMS: usize = 2 * CHUNKS_IN_FLIGHT;
+const POOLED_STREAMS: usize = 6;
 
 /// More threads than this only contend for the host's memory.
 const MAX_PACKING_THREADS: usize = 16;
@@ -46,11 +43,12 @@ pub struct Options {
 }
 
 pub struct CudaBackend {
-    name: String,
-    device: Box<dyn Device>,
-    chunk_items: usize,
+    pub name: String,
+    pub device: Box<dyn Device>,
+    /// Tests make chunks small.
+    chunk_items: Option<usize>,
     /// Apart from the CPU backend's threads, so that a GPU is never left waiting behind their long tasks.
-    packers: Arc<Workers>,
+    pub packers: Arc<Workers>,
     idle_streams: Mutex<Vec<Box<dyn Stream>>>,
 }
 
@@ -67,7 +65,7 @@ pub fn discover(options: &Options, threads: usize) -> Vec<Result<CudaBackend, Fa
         });
         Ok(CudaBackend {
             name: format!("cuda:{ordinal}"),
-            chunk_items: options.chunk_items.unwrap_or(device.chunk_items()),
+            chunk_items: options.chunk_items,
             device,
             packers: packers.clone()?,
             idle_streams: Mutex::default(),
@@ -84,7 +82,7 @@ fn devices(_options: &Options) -> Vec<Result<Box<dyn Device>, Fault>> {
     #[cfg(feature = "cuda")]
     return driver::devices();
     #[cfg(not(feature = "cuda"))]
-    Vec::new()
+    vec![Err("smaccel was built without its `cuda` feature".into())]
 }
 
 impl CudaBackend {
@@ -104,29 +102,18 @@ impl CudaBackend {
             idle.push(stream);
         }
     }
-}
 
-impl Backend for CudaBackend {
-    fn run<O: Runnable>(
-        &self,
-        job: &Job<'_, '_, O>,
-        cpu: &CpuBackend,
-        first: usize,
-        mut results: &mut [Outcome<O>],
-    ) -> Result<usize, Fault> {
-        let pieces = plan::pieces(job, &self.packers, first..first + results.len(), self.chunk_items);
-        let mut chunks = plan::chunks(&pieces, self.chunk_items);
-        let mut in_flight: VecDeque<InFlight<'_>> = VecDeque::new();
-        let mut left_to_cpu = 0;
-        loop {
-            while in_flight.len() < CHUNKS_IN_FLIGHT
-                && let Some(chunk) = chunks.next()
-            {
-                in_flight.push_back(InFlight::start(job, &self.packers, chunk, self.take_stream()?)?);
-            }
-            let Some(mut oldest) = in_flight.pop_front() else { return Ok(left_to_cpu) };
-            left_to_cpu += oldest.finish(job, &self.packers, cpu, &mut results)?;
-            self.keep_stream(oldest.into_stream());
-        }
+    /// Copies between the host and the device, and waits.
+    ///
+    /// # Safety
+    ///
+    /// Both ranges must be valid, and the target otherwise unused.
+    pub unsafe fn copy(&self, source: u64, target: u64, len: usize) -> Result<(), Fault> {
+        let mut stream = self.take_stream()?;
+        // SAFETY: the caller vouches for the ranges, and the stream is waited for here or when it is dropped.
+        unsafe { stream.copy(source, target, len)? };
+        stream.host_buffers()?;
+        self.keep_stream(stream);
+        Ok(())
     }
 }

@@ -28,11 +28,14 @@
 //! | [`Sm9Mul`] | `(base, scalar)` | multiple |
 //! | [`Sm9MulFixed`] | `scalar` | multiple |
 //!
+//! [`Sm4Packets`] writes into its items, so it goes to [`Engine::run_packets`](crate::Engine::run_packets).
+//!
 //! An SM9 batch whose items all borrow the same user key, rather than clones of it, runs faster.
 
 mod sm2_encrypt;
 mod sm2_exchange;
 mod sm2_sign;
+mod sm4;
 mod sm9_encrypt;
 mod sm9_exchange;
 mod sm9_extract;
@@ -42,6 +45,7 @@ mod sm9_sign;
 pub use sm2_encrypt::{Sm2Decrypt, Sm2Encrypt};
 pub use sm2_exchange::{Sm2Finish, Sm2Initiate, Sm2Respond};
 pub use sm2_sign::{Sm2Generate, Sm2Sign, Sm2Verify};
+pub use sm4::Sm4Packets;
 pub use sm9_encrypt::{Sm9Decapsulate, Sm9Decrypt, Sm9Encapsulate, Sm9Encrypt};
 pub use sm9_exchange::{Sm9Finish, Sm9Initiate, Sm9Respond};
 pub use sm9_extract::Sm9Extract;

@@ -6,9 +6,13 @@ use crate::BackendKind;
 /// Hashing this many bytes takes about as long as one item's arithmetic.
 const BYTES_PER_UNIT: f64 = 4096.0;
 
+/// A packet's key and checks take about as long as this many of its bytes.
+const BYTES_PER_PACKET: f64 = 64.0;
+
 /// A batch's size: its items, with long ones counting for more.
 pub fn units(batch: &Batch) -> f64 {
-    batch.items as f64 + batch.bytes as f64 / BYTES_PER_UNIT
+    let item = if batch.is_bulk { BYTES_PER_PACKET } else { BYTES_PER_UNIT };
+    (batch.items as f64 * item + batch.bytes as f64) / BYTES_PER_UNIT
 }
 
 /// Seconds = `fixed` + `per_unit` · units.
@@ -21,12 +25,19 @@ pub struct Cost {
 
 impl Cost {
     /// A guess that sends batches of some hundreds of items to a GPU, until measurements replace it.
-    pub fn guess(kind: BackendKind) -> Self {
-        let (fixed, per_unit) = match kind {
-            BackendKind::Cpu => (300e-6, 10e-6),
-            BackendKind::Cuda => (4e-3, 0.3e-6),
+    pub fn guess(kind: BackendKind, batch: &Batch) -> Self {
+        let (fixed, per_unit) = match (kind, batch.is_bulk) {
+            (BackendKind::Cpu, false) => (300e-6, 10e-6),
+            (BackendKind::Cuda, false) => (4e-3, 0.3e-6),
+            (BackendKind::Cpu, true) => (2e-6, 0.2e-6),
+            (BackendKind::Cuda, true) => (200e-6, 0.25e-6),
         };
         Self { fixed, per_unit, observations: 0 }
+    }
+
+    /// The first batch also allocates, and builds tables.
+    pub fn is_measured(&self) -> bool {
+        self.observations >= 2
     }
 
     pub fn seconds(&self, units: f64) -> f64 {
@@ -38,9 +49,9 @@ impl Cost {
     pub fn learn(&mut self, units: f64, seconds: f64) {
         let predicted = self.seconds(units);
         let mut error = (seconds.max(1e-9) / predicted).ln();
-        // The first batch also builds tables, so the second may overrule it. Later, a stall may be noise,
+        // The second batch may overrule the first. Later, a stall may be noise,
         // but a batch that took under half its time cannot be.
-        if self.observations >= 2 && error > -2f64.ln() {
+        if self.is_measured() && error > -2f64.ln() {
             error = 0.4 * error.min(2f64.ln());
         }
         let (fixed_part, unit_part) = (self.fixed / predicted, 1.0 - self.fixed / predicted);

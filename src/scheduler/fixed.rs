@@ -14,8 +14,8 @@ fn least_loaded(kind: BackendKind, loads: &[Load]) -> Placement {
 /// Runs every batch on one kind of backend. An engine without that kind does not build.
 ///
 /// The CPU still takes what a GPU must not or cannot: secrets under
-/// [`keep_secrets_off_gpus`](crate::EngineBuilder::keep_secrets_off_gpus), items of over 1 MiB, and
-/// everything after a fault. [`Engine::backends`](crate::Engine::backends) counts those.
+/// [`keep_secrets_off_gpus`](crate::EngineBuilder::keep_secrets_off_gpus), items of over 1 MiB, SM4 in GCM
+/// and XTS, CBC encryption of a packet of over 64 KiB, and everything after a fault. [`Engine::backends`](crate::Engine::backends) counts those.
 #[derive(Clone, Copy, Debug)]
 pub struct Always(BackendKind);
 
@@ -41,7 +41,7 @@ impl Scheduler for Always {
 pub struct Threshold(usize);
 
 impl Threshold {
-    /// The scheduler for which a batch of `items` or more is large.
+    /// The scheduler for which a batch of `items` or more is large. Packets count as items, whatever their lengths.
     pub fn new(items: usize) -> Self {
         Self(items)
     }

@@ -14,7 +14,7 @@ const SPLIT_GAIN: f64 = 0.8;
 /// Trying backends that look slower may cost this fraction of the time spent on the others.
 const TRIAL_BUDGET: f64 = 0.03;
 
-/// No batch is risked on a backend that looks more than this many times slower.
+/// No batch is risked on a backend that looks more than this many times slower, unless that is its first batch's doing.
 const TRIAL_LIMIT: f64 = 8.0;
 
 /// Places each batch where it should finish first.
@@ -54,16 +54,15 @@ impl Learning {
     }
 }
 
-fn model<'a>(models: &'a mut Models, operation: &'static str, load: &Load) -> &'a mut Model {
+fn model<'a>(models: &'a mut Models, batch: &Batch, load: &Load) -> &'a mut Model {
     models
-        .entry((operation, load.backend))
-        .or_insert(Model { cost: Cost::guess(load.kind), passed_over: 0.0 })
+        .entry((batch.operation, load.backend))
+        .or_insert(Model { cost: Cost::guess(load.kind, batch), passed_over: 0.0 })
 }
 
 /// The time at which the backends would all finish together, and their shares. Those that could not start
 /// by then get none.
-fn level(offers: &[Offer], units: f64) -> (f64, Vec<(usize, f64)>) {
-    let mut offers: Vec<&Offer> = offers.iter().collect();
+fn level(mut offers: Vec<&Offer>, units: f64) -> (f64, Vec<(usize, f64)>) {
     loop {
         let rate: f64 = offers.iter().map(|offer| 1.0 / offer.cost.per_unit).sum();
         let finish =
@@ -85,28 +84,31 @@ impl Scheduler for Learning {
             wait: load
                 .queued
                 .iter()
-                .map(|queued| model(models, queued.operation, load).cost.seconds(units(queued)))
+                .map(|queued| model(models, queued, load).cost.seconds(units(queued)))
                 .sum(),
-            cost: model(models, batch.operation, load).cost,
+            cost: model(models, batch, load).cost,
         };
         let offers: Vec<Offer> = loads.iter().map(&mut offer).collect();
-        let Some(best) = offers.iter().min_by(|a, b| a.finish(size).total_cmp(&b.finish(size))) else {
+        // The link may be slower than the cores, so packets go to a GPU only on trial until it is measured.
+        let is_trusted = |offer: &&Offer| !batch.is_bulk || offer.backend == 0 || offer.cost.is_measured();
+        let trusted: Vec<&Offer> = offers.iter().filter(is_trusted).collect();
+        let Some(&best) = trusted.iter().min_by(|a, b| a.finish(size).total_cmp(&b.finish(size))) else {
             return Placement::on(0);
         };
         let soonest = best.finish(size);
 
-        let (together, shares) = level(&offers, size);
+        let (together, shares) = level(trusted, size);
         if together < SPLIT_GAIN * soonest {
             return Placement::split(shares);
         }
 
         let mut chosen = best.backend;
         for (offer, load) in offers.iter().zip(loads).filter(|(offer, _)| offer.backend != best.backend) {
-            let model = model(models, batch.operation, load);
+            let model = model(models, batch, load);
             model.passed_over += soonest;
             let finish = offer.finish(size);
             if offer.wait == 0.0
-                && finish < TRIAL_LIMIT * soonest
+                && (finish < TRIAL_LIMIT * soonest || offer.cost.observations == 1)
                 && finish - soonest < TRIAL_BUDGET * model.passed_over
             {
                 (chosen, model.passed_over) = (offer.backend, 0.0);

@@ -53,12 +53,19 @@ pub struct Batch {
     pub items: usize,
     /// The bytes of its identities, messages and derived keys, estimated from a sample.
     pub bytes: usize,
+    /// Whether its time goes on its bytes, as a cipher's does, rather than on each item's arithmetic.
+    pub is_bulk: bool,
 }
 
 impl Batch {
     /// A batch, for testing a scheduler.
     pub fn new(operation: &'static str, items: usize, bytes: usize) -> Self {
-        Self { operation, items, bytes }
+        Self { operation, items, bytes, is_bulk: false }
+    }
+
+    /// A batch of packets, for testing a scheduler.
+    pub fn bulk(operation: &'static str, items: usize, bytes: usize) -> Self {
+        Self { operation, items, bytes, is_bulk: true }
     }
 }
 

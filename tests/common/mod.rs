@@ -9,6 +9,7 @@ use smaccel::scheduler::Always;
 use smaccel::{BackendKind, Engine, EngineBuilder};
 use smaccel_base::internals::Seed;
 use smaccel_curve::internals::Isa;
+use smaccel_sm4::internals::Backend as Sm4Backend;
 
 /// Small, so that tests cross chunk boundaries cheaply. It is not a multiple of a warp.
 pub const CHUNK_ITEMS: usize = 130;
@@ -71,6 +72,43 @@ pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     assert!(!chosen.is_empty(), "SMACCEL_BACKENDS names no backend that is here");
     chosen
 });
+
+/// An engine, and the back end for the SM4 that its CPU runs.
+pub struct Sm4Route {
+    pub name: String,
+    pub engine: Engine,
+    pub backend: Sm4Backend,
+}
+
+/// Each SM4 back end of this CPU, then the kernels.
+pub static SM4_ROUTES: LazyLock<Vec<Sm4Route>> = LazyLock::new(|| {
+    let cpu = Engine::builder().cpu_only().threads(2).build().unwrap();
+    let on_cpu = Sm4Backend::all().filter_map(|(name, backend)| {
+        if backend.is_none() {
+            lacking(name, "this CPU lacks its instructions");
+        }
+        Some(Sm4Route { name: name.into(), engine: cpu.clone(), backend: backend? })
+    });
+    let gpus = gpus(|builder| builder.chunk_items(CHUNK_ITEMS)).into_iter();
+    let on_gpu = |engine: Engine| Sm4Route {
+        name: engine.backends()[1].isa.clone(),
+        engine,
+        backend: Sm4Backend::best(),
+    };
+    on_cpu.chain(gpus.map(on_gpu)).collect()
+});
+
+/// The host build of the kernels, and a real GPU if there is one.
+pub fn gpus(configure: impl Fn(EngineBuilder) -> EngineBuilder) -> Vec<Engine> {
+    let host = configure(on_host_kernels().threads(2)).build().unwrap();
+    [host].into_iter().chain(real_gpu(configure(on_gpu().threads(2)))).collect()
+}
+
+/// Bytes that differ with `seed`, and repeat no block.
+pub fn noise(seed: u64, len: usize) -> Vec<u8> {
+    let word = |i: u64| (i ^ seed << 32).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+    (0..).flat_map(|i| word(i).to_le_bytes()).take(len).collect()
+}
 
 /// A GPU that fails is replaced by the CPU, and would otherwise pass every test.
 pub fn assert_ran_on_its_own_backend(engine: &Engine) {

@@ -2,12 +2,13 @@
 
 use ccm::aead::{Aead, Payload};
 use ccm::consts::*;
-use smaccel::Error;
+use smaccel::ops::Sm4Packets;
 use smaccel::sm4::cipher::{InnerIvInit, StreamCipher};
-use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Sm4, Xts, XtsStandard};
+use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Mode, Packet, Sm4, Xts, XtsStandard};
+use smaccel::{Engine, Error};
 use smaccel_sm4::internals::Backend;
 
-use super::{Case, Outputs};
+use super::{Case, Outputs, filler};
 
 /// Decrypts the case's ciphertext, and encrypts the result again.
 pub fn modes(case: &Case<'_>, backend: Backend) -> Result<Outputs, Error> {
@@ -82,6 +83,72 @@ pub fn modes(case: &Case<'_>, backend: Backend) -> Result<Outputs, Error> {
     }
     outputs.extend([("msg", message), ("ct", again)]);
     Ok(outputs)
+}
+
+/// `None` for the modes that have only single calls.
+pub fn packet_mode(case: &Case<'_>) -> Option<Mode> {
+    Some(match (case.text("mode")?, case.text("padding") == Some("pkcs7")) {
+        ("ecb", false) => Mode::Ecb,
+        ("ecb", true) => Mode::EcbPadded,
+        ("cbc", false) => Mode::Cbc,
+        ("cbc", true) => Mode::CbcPadded,
+        ("ctr", _) => Mode::Ctr,
+        ("gcm", _) => Mode::Gcm,
+        ("xts", _) => Mode::Xts(XtsStandard::Ieee),
+        ("xts_gb", _) => Mode::Xts(XtsStandard::Gb),
+        _ => return None,
+    })
+}
+
+/// [`modes`] in a batch: with the batch's key, or with its own in the middle of other packets.
+pub fn packets(
+    case: &Case<'_>,
+    engine: &Engine,
+    backend: Backend,
+    shares_key: bool,
+) -> Result<Outputs, Error> {
+    let (mode, key, place) = (packet_mode(case).unwrap(), case.bytes("key"), case.number("id") % 9);
+    let [iv, aad, tag] =
+        ["iv", "aad", "tag"].map(|field| if case.has(field) { case.bytes(field) } else { Vec::new() });
+    let run = |decrypts: bool, input: &[u8]| {
+        let mut operation = Sm4Packets::on_backend(backend, mode, decrypts);
+        if mode == Mode::Gcm {
+            operation = operation.with_tag_len(case.number("tag_len"))?;
+        }
+        let mut output = vec![0; operation.output_len(input.len())];
+        let packet = Packet::new(input, &mut output).iv(&iv).associated(&aad);
+        let len = if shares_key {
+            engine.run_packet(&operation.with_key(&key)?, packet)?
+        } else {
+            let (other_key, mut others) = (vec![9; key.len()], [[0; 256]; 8]);
+            let other =
+                |(n, output): (usize, _)| Packet::new(&filler(9)[..16 * n], output).key(&other_key).iv(&iv);
+            let mut batch: Vec<_> =
+                others.iter_mut().map(|output| &mut output[..]).enumerate().map(other).collect();
+            batch.insert(place, packet.key(&key));
+            engine.run_packets(&operation, &mut batch)[place]?
+        };
+        output.truncate(len);
+        Ok(output)
+    };
+    let message = run(true, &[case.bytes("ct"), tag.clone()].concat())?;
+    let mut again = run(false, &message)?;
+    let mut outputs = vec![("tag", again.split_off(again.len() - tag.len())), ("ct", again)];
+    if case.has("ct_after_1000000") && shares_key && !engine.gpus().is_empty() {
+        outputs.push(("ct_after_1000000", million_rounds(engine, backend, &key, &message)?));
+    }
+    outputs.push(("msg", message));
+    Ok(outputs)
+}
+
+/// Chaining zeros encrypts the IV again and again. Each packet is short enough for a GPU.
+fn million_rounds(engine: &Engine, backend: Backend, key: &[u8], block: &[u8]) -> Result<Vec<u8>, Error> {
+    let chain = Sm4Packets::on_backend(backend, Mode::Cbc, false);
+    (0..250).try_fold(block.to_vec(), |block, _| {
+        let mut zeros = vec![0; 4000 * 16];
+        engine.run_packet(&chain, Packet::in_place(&mut zeros).key(key).iv(&block))?;
+        Ok(zeros.split_off(3999 * 16))
+    })
 }
 
 /// The message, and its encryption with the tag. The `ccm` crate takes both lengths as types.

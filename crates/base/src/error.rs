@@ -54,6 +54,10 @@ pub enum Error {
     TagLength,
     /// The decrypted data does not end in PKCS#7 padding.
     BadPadding,
+    /// A packet has an IV or associated data that its mode would ignore.
+    UnusedInput,
+    /// A buffer could not be allocated, or its size is outside the stated limits.
+    BufferSize,
     /// An engine was built before `fork`, and used in the child.
     Forked,
     /// The operating system gave no random bytes.
@@ -91,6 +95,8 @@ impl fmt::Display for Error {
             Self::DataLength => "the data is not whole blocks, is too short or long for its mode, or differs in length from its output",
             Self::TagLength => "a GCM tag has the length that its key was set to, from 12 to 16 bytes",
             Self::BadPadding => "the padding is wrong: the key, the IV or the ciphertext is not the sender's",
+            Self::UnusedInput => "ECB takes no IV, and only GCM takes associated data",
+            Self::BufferSize => "the buffer's size is outside its limits, or more than the memory that is free",
             Self::Forked => "the engine was built before a fork; build a new one in this process",
             Self::NoRandomness => "the operating system gave no random bytes",
         })

@@ -33,8 +33,8 @@ fn devices_lists_the_cpu_and_says_why_there_is_no_gpu() {
 
 #[test]
 fn speed_times_every_operation_in_batches() {
-    let rows = rows("speed --backend cpu --threads 2 --batch 100 --size 70 --seconds 0 --json");
-    assert_eq!(rows.len(), 25);
+    let rows = rows("speed --backend cpu --threads 2 --batch 100 --size 80 --seconds 0 --json");
+    assert_eq!(rows.len(), 31);
     for row in rows {
         assert!(row["op"].as_str().unwrap().starts_with("sm") && row["isa"].is_string());
         assert_eq!(
@@ -66,11 +66,26 @@ fn sm4_rows_give_bytes_a_second() {
 }
 
 #[test]
+fn sm4_rows_share_one_stream_between_threads_in_either_memory() {
+    for memory in ["heap", "pinned"] {
+        let rows = rows(&format!(
+            "speed sm4-gcm sm4-ctr --threads 2 --size 300001 --memory {memory} --seconds 0 --json"
+        ));
+        assert!(
+            rows.len() == 2
+                && rows.iter().all(|row| row["batch"] == 1 && row["threads"] == 2 && row["memory"] == memory)
+        );
+    }
+}
+
+#[test]
 fn bad_requests_are_refused_with_their_cause() {
     for (arguments, cause) in [
         ("speed --backend cuda", "no cuda backend: "),
         ("speed sm9-sing", "sm9-sign"),
-        ("speed sm4-ctr --batch 16", "--batch 1"),
+        ("speed sm4-ctr --memory device", "needs a GPU"),
+        ("speed sm4-gcm --memory device", "only on the CPU"),
+        ("speed sm4-ecb --batch 2 --size 17", "whole blocks"),
         ("speed sm4-ecb --size 17", "whole blocks"),
         ("speed --batch 0", "--batch"),
         ("speed --threads 100000", "--threads"),

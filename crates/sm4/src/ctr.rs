@@ -3,6 +3,7 @@
 use cipher::inout::InOutBuf;
 use zeroize::Zeroizing;
 
+use crate::backend::Schedule;
 use crate::data::read_iv;
 use crate::{BLOCK_LEN, Data, Error, Sm4};
 
@@ -58,21 +59,25 @@ impl Ctr {
         let mut counter = self.iv.wrapping_add(self.position / BLOCK_LEN as u128);
         let skipped = (self.position % BLOCK_LEN as u128) as usize;
         if skipped > 0 {
-            let stream = Zeroizing::new(self.key.encrypted(counter.to_be_bytes()));
+            let stream = Zeroizing::new(self.key.forward().crypted(counter.to_be_bytes()));
             let (mut head, len);
             len = data.len().min(BLOCK_LEN - skipped);
             (head, data) = data.split_at(len);
             head.xor_in2out(&stream[skipped..][..len]);
             counter = counter.wrapping_add(1);
         }
-        // The back ends count in 32 bits, so each carry out of them starts a new run.
-        while !data.is_empty() {
-            let blocks_to_carry = (1 << 32) - u64::from(counter as u32);
-            let (run, len);
-            len = (data.len() as u64).min(blocks_to_carry * BLOCK_LEN as u64) as usize;
-            (run, data) = data.split_at(len);
-            self.key.add_counter_stream(counter, run);
-            counter = counter.wrapping_add(blocks_to_carry.into());
-        }
+        add_wide_counter_stream(self.key.forward(), counter, data);
+    }
+}
+
+/// The back ends count in 32 bits, so each carry out of them starts a new run.
+pub fn add_wide_counter_stream(key: Schedule<'_>, mut counter: u128, mut data: InOutBuf<'_, '_, u8>) {
+    while !data.is_empty() {
+        let blocks_to_carry = (1 << 32) - u64::from(counter as u32);
+        let (run, len);
+        len = (data.len() as u64).min(blocks_to_carry * BLOCK_LEN as u64) as usize;
+        (run, data) = data.split_at(len);
+        key.add_counter_stream(counter, run);
+        counter = counter.wrapping_add(blocks_to_carry.into());
     }
 }

@@ -17,18 +17,18 @@ impl Ecb {
 
     /// Encrypts whole blocks; anything else is [`Error::DataLength`].
     pub fn encrypt(&self, mut data: impl Data) -> Result<(), Error> {
-        data.whole_blocks().map(|blocks| self.0.encrypt_whole(blocks))
+        data.whole_blocks().map(|blocks| self.0.forward().crypt(blocks))
     }
 
     /// Decrypts whole blocks; anything else is [`Error::DataLength`].
     pub fn decrypt(&self, mut data: impl Data) -> Result<(), Error> {
-        data.whole_blocks().map(|blocks| self.0.decrypt_whole(blocks))
+        data.whole_blocks().map(|blocks| self.0.backward().crypt(blocks))
     }
 
     /// Pads `message` by PKCS#7, and encrypts it.
     pub fn encrypt_padded(&self, message: &[u8]) -> Vec<u8> {
         let mut blocks = padded(message);
-        self.0.encrypt_whole(blocks.as_mut_slice().into());
+        self.0.forward().crypt(blocks.as_mut_slice().into());
         blocks
     }
 

@@ -4,13 +4,11 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use cipher::inout::InOutBuf;
-use smaccel_base::internals::xor;
 use subtle::ConstantTimeEq;
-use zeroize::Zeroizing;
 
-use crate::authenticator::Authenticator;
 use crate::data::in_parts;
-use crate::{BLOCK_LEN, Block, Data, Error, Sm4};
+use crate::hash_key::HashKey;
+use crate::{BLOCK_LEN, Block, Data, Error, Sm4, wipe};
 
 /// Beyond this the 32-bit counter would come round to the tag's mask.
 const MAX_MESSAGE_LEN: u64 = ((1 << 32) - 2) * BLOCK_LEN as u64;
@@ -25,13 +23,13 @@ const PART_LEN: usize = 16 << 10;
 #[derive(Clone)]
 pub struct Gcm {
     key: Sm4,
-    hash: Authenticator,
+    hash: HashKey,
     tag_len: usize,
 }
 
 impl From<Sm4> for Gcm {
     fn from(key: Sm4) -> Self {
-        Self { hash: Authenticator::new(&key), key, tag_len: BLOCK_LEN }
+        Self { hash: HashKey::of(key.forward()), key, tag_len: BLOCK_LEN }
     }
 }
 
@@ -47,7 +45,7 @@ impl Gcm {
     ///
     /// [`Error::TagLength`] unless it is from 12 to 16.
     pub fn with_tag_len(self, len: usize) -> Result<Self, Error> {
-        (12..=BLOCK_LEN).contains(&len).then_some(Self { tag_len: len, ..self }).ok_or(Error::TagLength)
+        Ok(Self { tag_len: usable_tag_len(len)?, ..self })
     }
 
     /// The ciphertext, then the tag.
@@ -105,14 +103,13 @@ impl Gcm {
         data: InOutBuf<'_, '_, u8>,
     ) -> Result<Block, Error> {
         let (first, len) = (self.first_counter(nonce, data.len())?, data.len());
-        let (mut hash, mut counter) = (self.hash.clone(), advanced(first, 1));
-        hash.update_padded(associated);
+        let (mut state, mut counter) = (self.hash.update(0, associated), advanced(first, 1));
         in_parts(data, PART_LEN, |mut part| {
-            self.key.add_counter_stream(counter, part.reborrow());
-            hash.update_padded(part.get_out());
+            self.key.forward().add_counter_stream(counter, part.reborrow());
+            state = self.hash.update(state, part.get_out());
             counter = advanced(counter, (PART_LEN / BLOCK_LEN) as u32);
         });
-        Ok(self.tag(hash, [associated.len(), len], first))
+        Ok(self.tag(state, [associated.len(), len], first))
     }
 
     pub(crate) fn check_and_decrypt(
@@ -122,41 +119,50 @@ impl Gcm {
         data: InOutBuf<'_, '_, u8>,
         tag: &[u8],
     ) -> Result<(), Error> {
-        let (first, mut hash) = (self.first_counter(nonce, data.len())?, self.hash.clone());
-        hash.update_padded(associated);
-        hash.update_padded(data.get_in());
-        let expected = Zeroizing::new(self.tag(hash, [associated.len(), data.len()], first));
-        if !bool::from(expected[..tag.len()].ct_eq(tag)) {
-            return Err(Error::DecryptionFailed);
-        }
-        self.key.add_counter_stream(advanced(first, 1), data);
+        let first = self.first_counter(nonce, data.len())?;
+        let state = self.hash.update(self.hash.update(0, associated), data.get_in());
+        check_tag(self.tag(state, [associated.len(), data.len()], first), tag)?;
+        self.key.forward().add_counter_stream(advanced(first, 1), data);
         Ok(())
     }
 
-    /// The standard's J0.
     fn first_counter(&self, nonce: &[u8], message_len: usize) -> Result<u128, Error> {
-        let mut block = 1u128.to_be_bytes();
-        match nonce.len() {
-            _ if message_len as u64 > MAX_MESSAGE_LEN => return Err(Error::DataLength),
-            0 => return Err(Error::IvLength),
-            12 => block[..12].copy_from_slice(nonce),
-            len => {
-                let mut hash = self.hash.clone();
-                hash.update_padded(nonce);
-                block = hash.finish([0, len]);
-            }
-        }
-        Ok(u128::from_be_bytes(block))
+        check_lens(nonce, message_len)?;
+        Ok(usual_first_counter(nonce).unwrap_or_else(|| self.hash.first_counter(nonce)))
     }
 
-    fn tag(&self, hash: Authenticator, lens: [usize; 2], first_counter: u128) -> Block {
-        let mut tag = self.key.encrypted(first_counter.to_be_bytes());
-        xor(&mut tag, &hash.finish(lens));
-        tag
+    fn tag(&self, state: u128, lens: [usize; 2], first_counter: u128) -> Block {
+        self.hash.tag(state, lens, self.key.forward().crypted(first_counter.to_be_bytes()))
     }
 }
 
-fn advanced(counter: u128, blocks: u32) -> u128 {
+pub fn usable_tag_len(len: usize) -> Result<usize, Error> {
+    (12..=BLOCK_LEN).contains(&len).then_some(len).ok_or(Error::TagLength)
+}
+
+pub fn check_lens(nonce: &[u8], message_len: usize) -> Result<(), Error> {
+    match (nonce, message_len as u64) {
+        ([], _) => Err(Error::IvLength),
+        (_, ..=MAX_MESSAGE_LEN) => Ok(()),
+        _ => Err(Error::DataLength),
+    }
+}
+
+/// The standard's J0, if the nonce has the usual 12 bytes.
+pub fn usual_first_counter(nonce: &[u8]) -> Option<u128> {
+    let mut block = 1u128.to_be_bytes();
+    *block.first_chunk_mut::<12>()? = nonce.try_into().ok()?;
+    Some(u128::from_be_bytes(block))
+}
+
+/// `received` may be cut short.
+pub fn check_tag(mut expected: Block, received: &[u8]) -> Result<(), Error> {
+    let matches = expected[..received.len()].ct_eq(received);
+    wipe(&mut expected);
+    bool::from(matches).then_some(()).ok_or(Error::DecryptionFailed)
+}
+
+pub fn advanced(counter: u128, blocks: u32) -> u128 {
     counter >> 32 << 32 | u128::from((counter as u32).wrapping_add(blocks))
 }
 

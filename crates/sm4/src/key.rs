@@ -2,10 +2,9 @@
 
 use core::fmt;
 
-use cipher::inout::InOutBuf;
 use zeroize::ZeroizeOnDrop;
 
-use crate::backend::{Backend, RoundKeys};
+use crate::backend::{Backend, RoundKeys, Schedule};
 use crate::{Block, Error};
 
 /// An SM4 key, ready for any mode. It is wiped on drop, and not shown by `Debug`.
@@ -36,22 +35,16 @@ impl Sm4 {
         Self { forward, backward: core::array::from_fn(|i| forward[31 - i]), backend }
     }
 
-    pub(crate) fn encrypt_whole(&self, blocks: InOutBuf<'_, '_, u8>) {
-        self.backend.crypt(&self.forward, blocks);
+    pub(crate) fn forward(&self) -> Schedule<'_> {
+        Schedule { backend: self.backend, keys: &self.forward }
     }
 
-    pub(crate) fn decrypt_whole(&self, blocks: InOutBuf<'_, '_, u8>) {
-        self.backend.crypt(&self.backward, blocks);
+    pub(crate) fn backward(&self) -> Schedule<'_> {
+        Schedule { backend: self.backend, keys: &self.backward }
     }
 
-    pub(crate) fn encrypted(&self, mut block: Block) -> Block {
-        self.encrypt_whole(block.as_mut_slice().into());
-        block
-    }
-
-    /// Only the counter's low 32 bits count, and they wrap.
-    pub(crate) fn add_counter_stream(&self, counter: u128, data: InOutBuf<'_, '_, u8>) {
-        self.backend.add_counter_stream(&self.forward, counter, data);
+    pub(crate) fn schedule(&self, decrypts: bool) -> Schedule<'_> {
+        if decrypts { self.backward() } else { self.forward() }
     }
 }
 

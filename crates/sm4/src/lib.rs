@@ -21,7 +21,6 @@
 
 extern crate alloc;
 
-mod authenticator;
 #[allow(missing_docs)]
 mod backend;
 mod cbc;
@@ -29,9 +28,12 @@ mod ctr;
 mod data;
 mod ecb;
 mod gcm;
+mod gf128;
 #[cfg(target_arch = "x86_64")]
 mod ghash_wide;
+mod hash_key;
 mod key;
+mod packets;
 mod padding;
 mod traits;
 mod xts;
@@ -42,13 +44,15 @@ pub use data::Data;
 pub use ecb::Ecb;
 pub use gcm::Gcm;
 pub use key::Sm4;
+pub use packets::{Mode, Packet};
 pub use smaccel_base::Error;
 pub use xts::{Xts, XtsStandard};
 pub use {aead, cipher};
 
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::backend::Backend;
+    pub use crate::backend::{Backend, KEY_CONSTANTS, KEY_MASKS, substitute};
+    pub use crate::packets::{Outcome, PacketCipher, Segment, Task, Threads, Walk};
 }
 
 /// The cipher's block, and an IV, in bytes.
@@ -58,3 +62,12 @@ type Block = [u8; BLOCK_LEN];
 
 /// Modes that stage blocks on the stack take this many at once: the widest back end's stride.
 const TILE_BLOCKS: usize = 64;
+const TILE_LEN: usize = TILE_BLOCKS * BLOCK_LEN;
+
+type Tile = [Block; TILE_BLOCKS];
+
+/// Clears at the speed of `memset`, where `Zeroize` would store a byte at a time.
+fn wipe<T: bytemuck::Pod>(value: &mut T) {
+    bytemuck::write_zeroes(value);
+    zeroize::optimization_barrier(value);
+}

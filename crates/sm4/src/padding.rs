@@ -5,25 +5,30 @@ use alloc::vec::Vec;
 use subtle::{ConstantTimeEq, ConstantTimeGreater};
 use zeroize::Zeroize;
 
-use crate::{BLOCK_LEN, Error};
+use crate::{BLOCK_LEN, Block, Error};
+
+pub fn padding_len(message_len: usize) -> usize {
+    BLOCK_LEN - message_len % BLOCK_LEN
+}
 
 pub fn padded(message: &[u8]) -> Vec<u8> {
-    let count = BLOCK_LEN - message.len() % BLOCK_LEN;
+    let count = padding_len(message.len());
     [message, &[count as u8; BLOCK_LEN][..count]].concat()
 }
 
-/// Takes the same time wherever the padding is wrong.
-pub fn unpadded(mut blocks: Vec<u8>) -> Result<Vec<u8>, Error> {
-    let last: &[u8; BLOCK_LEN] = blocks.last_chunk().ok_or(Error::DataLength)?;
+/// The padding's length. It takes the same time wherever the padding is wrong.
+pub fn read_padding(last: &Block) -> Result<usize, Error> {
     let count = last[BLOCK_LEN - 1];
     let mut is_right = count.ct_gt(&0) & !count.ct_gt(&(BLOCK_LEN as u8));
     for (byte, from_end) in last.iter().rev().zip(0..) {
         is_right &= !count.ct_gt(&from_end) | byte.ct_eq(&count);
     }
-    if !bool::from(is_right) {
-        blocks.zeroize();
-        return Err(Error::BadPadding);
-    }
-    blocks.truncate(blocks.len() - usize::from(count));
+    bool::from(is_right).then_some(count.into()).ok_or(Error::BadPadding)
+}
+
+pub fn unpadded(mut blocks: Vec<u8>) -> Result<Vec<u8>, Error> {
+    let count =
+        read_padding(blocks.last_chunk().ok_or(Error::DataLength)?).inspect_err(|_| blocks.zeroize())?;
+    blocks.truncate(blocks.len() - count);
     Ok(blocks)
 }

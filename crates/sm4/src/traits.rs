@@ -43,7 +43,7 @@ fn flattened<'out>(blocks: InOutBuf<'_, 'out, Block<Sm4>>) -> InOutBuf<'out, 'ou
 }
 
 macro_rules! direction {
-    ($cipher:ident::$with_backend:ident($closure:ident), $backend:ident::{$one:ident, $many:ident, $tail:ident}, $run:ident) => {
+    ($cipher:ident::$with_backend:ident($closure:ident), $backend:ident::{$one:ident, $many:ident, $tail:ident}, $schedule:ident) => {
         impl $cipher for Sm4 {
             fn $with_backend(&self, closure: impl $closure<BlockSize = U16>) {
                 closure.call(self);
@@ -52,15 +52,15 @@ macro_rules! direction {
 
         impl $backend for Sm4 {
             fn $one(&self, block: InOut<'_, '_, Block<Self>>) {
-                self.$run(block.into_buf());
+                self.$schedule().crypt(block.into_buf());
             }
 
             fn $many(&self, blocks: InOut<'_, '_, ParBlocks<Self>>) {
-                self.$run(flattened(blocks.into_buf()));
+                self.$schedule().crypt(flattened(blocks.into_buf()));
             }
 
             fn $tail(&self, blocks: InOutBuf<'_, '_, Block<Self>>) {
-                self.$run(flattened(blocks));
+                self.$schedule().crypt(flattened(blocks));
             }
         }
     };
@@ -69,12 +69,12 @@ macro_rules! direction {
 direction! {
     BlockCipherEncrypt::encrypt_with_backend(BlockCipherEncClosure),
     BlockCipherEncBackend::{encrypt_block, encrypt_par_blocks, encrypt_tail_blocks},
-    encrypt_whole
+    forward
 }
 direction! {
     BlockCipherDecrypt::decrypt_with_backend(BlockCipherDecClosure),
     BlockCipherDecBackend::{decrypt_block, decrypt_par_blocks, decrypt_tail_blocks},
-    decrypt_whole
+    backward
 }
 
 impl KeySizeUser for Gcm {

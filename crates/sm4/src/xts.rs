@@ -3,8 +3,9 @@
 use cipher::inout::InOutBuf;
 use smaccel_base::internals::xor;
 
+use crate::backend::Schedule;
 use crate::data::{in_parts, read_iv};
-use crate::{BLOCK_LEN, Block, Data, Error, Sm4, TILE_BLOCKS};
+use crate::{BLOCK_LEN, Block, Data, Error, Sm4, TILE_BLOCKS, TILE_LEN, gf128, wipe};
 
 /// How the tweak steps from one block to the next. The two agree only on a sector's first block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub enum XtsStandard {
 
 impl XtsStandard {
     /// Writes the masks of consecutive blocks, and leaves `next` at the one after them.
-    fn fill(self, masks: &mut [Block], next: &mut Block) {
+    pub(crate) fn fill(self, masks: &mut [Block], next: &mut Block) {
         match self {
             Self::Gb => {
                 let mut value = u128::from_be_bytes(*next);
@@ -38,6 +39,43 @@ impl XtsStandard {
             }
         }
     }
+
+    /// The mask some blocks later. `factor` is x to the power of their number.
+    pub(crate) fn skip(self, mask: Block, factor: u128) -> Block {
+        match self {
+            Self::Gb => gf128::mul_reflected(u128::from_be_bytes(mask), factor).to_be_bytes(),
+            Self::Ieee => gf128::mul(u128::from_le_bytes(mask), factor).to_le_bytes(),
+        }
+    }
+
+    /// Runs whole blocks, from the mask `next` on.
+    pub(crate) fn crypt_whole(self, key: Schedule<'_>, next: &mut Block, blocks: InOutBuf<'_, '_, u8>) {
+        let mut masks = [[0; BLOCK_LEN]; TILE_BLOCKS];
+        in_parts(blocks, TILE_LEN, |tile| {
+            let masks = &mut masks[..tile.len() / BLOCK_LEN];
+            self.fill(masks, next);
+            crypt_masked(key, masks.as_flattened(), tile.into_out_with_copied_in());
+        });
+        wipe(&mut masks);
+    }
+
+    /// The masks for the two encryptions that end a sector with a short block, in their order of use.
+    pub(crate) fn stealing_masks(self, mut next: Block, decrypts: bool) -> [Block; 2] {
+        let mut masks = [[0; BLOCK_LEN]; 2];
+        self.fill(&mut masks, &mut next);
+        [masks[usize::from(decrypts)], masks[usize::from(!decrypts)]]
+    }
+}
+
+/// The bytes that ciphertext stealing handles: none, or the short block and its neighbour.
+pub fn stolen_len(sector_len: usize) -> usize {
+    if sector_len.is_multiple_of(BLOCK_LEN) { 0 } else { BLOCK_LEN + sector_len % BLOCK_LEN }
+}
+
+fn crypt_masked(key: Schedule<'_>, masks: &[u8], blocks: &mut [u8]) {
+    xor(blocks, masks);
+    key.crypt(blocks.into());
+    xor(blocks, masks);
 }
 
 #[inline(always)]
@@ -52,8 +90,6 @@ pub struct Xts {
     tweak_key: Sm4,
     standard: XtsStandard,
 }
-
-type Direction = fn(&Sm4, InOutBuf<'_, '_, u8>);
 
 impl Xts {
     /// The mode under two independent keys.
@@ -78,38 +114,23 @@ impl Xts {
     }
 
     fn run(&self, tweak: &[u8], sector: InOutBuf<'_, '_, u8>, decrypts: bool) -> Result<(), Error> {
-        let direction: Direction = if decrypts { Sm4::decrypt_whole } else { Sm4::encrypt_whole };
-        let (len, partial) = (sector.len(), sector.len() % BLOCK_LEN);
-        let mut next = self.tweak_key.encrypted(read_iv(tweak)?);
+        let (key, len) = (self.data_key.schedule(decrypts), sector.len());
+        let mut next = self.tweak_key.forward().crypted(read_iv(tweak)?);
         if len < BLOCK_LEN {
             return Err(Error::DataLength);
         }
-
-        let (whole, stolen) = sector.split_at(if partial == 0 { len } else { len - partial - BLOCK_LEN });
-        let mut masks = [[0; BLOCK_LEN]; TILE_BLOCKS];
-        in_parts(whole, TILE_BLOCKS * BLOCK_LEN, |tile| {
-            let masks = &mut masks[..tile.len() / BLOCK_LEN];
-            self.standard.fill(masks, &mut next);
-            self.masked(direction, masks.as_flattened(), tile);
-        });
+        let (whole, stolen) = sector.split_at(len - stolen_len(len));
+        self.standard.crypt_whole(key, &mut next, whole);
 
         // The short block borrows the end of its neighbour's output, and they change places.
-        if partial > 0 {
-            self.standard.fill(&mut masks[..2], &mut next);
+        if !stolen.is_empty() {
+            let mut masks = self.standard.stealing_masks(next, decrypts);
             let (block, short) = stolen.into_out_with_copied_in().split_at_mut(BLOCK_LEN);
-            self.masked(direction, &masks[usize::from(decrypts)], block.into());
-            short.swap_with_slice(&mut block[..partial]);
-            self.masked(direction, &masks[usize::from(!decrypts)], block.into());
+            crypt_masked(key, &masks[0], block);
+            short.swap_with_slice(&mut block[..short.len()]);
+            crypt_masked(key, &masks[1], block);
+            wipe(&mut masks);
         }
-        masks.fill([0; BLOCK_LEN]);
-        zeroize::optimization_barrier(&masks);
         Ok(())
-    }
-
-    fn masked(&self, direction: Direction, masks: &[u8], blocks: InOutBuf<'_, '_, u8>) {
-        let output = blocks.into_out_with_copied_in();
-        xor(output, masks);
-        direction(&self.data_key, output.into());
-        xor(output, masks);
     }
 }

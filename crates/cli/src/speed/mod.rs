@@ -1,5 +1,7 @@
 //! `smaccel speed`.
 
+mod packets;
+mod report;
 mod sm2;
 mod sm4;
 mod sm9;
@@ -11,7 +13,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 use clap::{Args, ValueEnum};
+use packets::{Cipher, Memory};
+use report::Row;
 use smaccel::scheduler::Always;
+use smaccel::sm4::Mode;
 use smaccel::{BackendKind, Engine, EngineBuilder};
 use timer::Timer;
 
@@ -37,13 +42,17 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = count_up_to(EngineBuilder::MAX_THREADS as u64))]
     threads: Option<usize>,
 
-    /// Items a batch; 1 times the single-call API [default: 1024 a thread, or 1048576 with a GPU]
+    /// Items a batch; 1 times the single-call API [default: 1024 a thread, or 1048576 with a GPU; for SM4, 1]
     #[arg(long, value_name = "N", value_parser = count_up_to(MAX_BATCH))]
     batch: Option<usize>,
 
-    /// Bytes a message [default: 32, or 16384 for SM4]
+    /// Bytes a message [default: 32; for SM4, 16384 a call, 1440 a packet, or 256 MiB for a stream in the engine]
     #[arg(long, value_name = "BYTES", value_parser = count_up_to(MAX_BATCH_BYTES))]
     size: Option<usize>,
+
+    /// Where SM4's data is [default: pinned with a GPU, or else heap]
+    #[arg(long, value_enum)]
+    memory: Option<Memory>,
 
     /// Time to spend inside the timed calls, for each OP
     #[arg(long, value_name = "S", default_value = "1", value_parser = parse_seconds)]
@@ -81,72 +90,105 @@ fn parse_seconds(text: &str) -> Result<Duration> {
 }
 
 pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
-    let single_calls = options.batch == Some(1) && options.backend != Backend::Cuda;
-    let threads =
-        if single_calls { 1 } else { options.threads.unwrap_or(std::thread::available_parallelism()?.get()) };
+    let is_alone = options.batch == Some(1) && options.backend != Backend::Cuda;
+    let threads = options.threads.unwrap_or(std::thread::available_parallelism()?.get());
     let builder = Engine::builder().threads(threads);
     let engine = match options.backend {
         Backend::Cuda => builder.scheduler(Always::new(BackendKind::Cuda)),
-        Backend::Auto if !single_calls => builder,
+        Backend::Auto if !is_alone || options.memory.is_some() => builder,
         _ => builder.cpu_only(),
     }
     .build()?;
 
-    // SM4 has no batch operations, so a run of everything leaves it out unless single calls can serve.
-    let allows_sm4 = options.backend != Backend::Cuda && options.batch.is_none_or(|batch| batch == 1);
+    let needs_kernel = options.backend == Backend::Cuda || options.memory == Some(Memory::Device);
+    let can_run = |name: &str| {
+        !needs_kernel || !matches!(sm4::cipher(name), Some(Cipher { mode: Mode::Gcm | Mode::Xts(_), .. }))
+    };
     let chosen: Vec<&Workload> = match &options.operations[..] {
-        [] => workloads().filter(|workload| allows_sm4 || !is_sm4(workload)).collect(),
+        [] => workloads().filter(|workload| can_run(workload.0)).collect(),
         names => names.iter().filter_map(|name| workloads().find(|workload| workload.0 == name)).collect(),
     };
-    ensure!(
-        allows_sm4 || !chosen.iter().copied().any(is_sm4),
-        "SM4 runs as one stream on the CPU: use --batch 1"
-    );
+    ensure!(chosen.iter().all(|workload| can_run(workload.0)), "SM4's GCM and XTS run only on the CPU");
 
-    for workload @ (name, rounds) in chosen {
-        let (single_calls, size) = (
-            single_calls || is_sm4(workload),
-            options.size.unwrap_or(if is_sm4(workload) { 16384 } else { 32 }),
-        );
-        let (batch, threads) =
-            if single_calls { (1, 1) } else { (batch_size(options, &engine, threads, size)?, threads) };
-        let mut timer = Timer::new(&engine, (!single_calls).then_some(batch), size, options.seconds);
-        rounds(&mut timer).with_context(|| format!("timing {name}"))?;
-
-        let (rate, used) = (timer.rate(), timer.backends_used());
-        let names: Vec<&str> = used.iter().map(|backend| &*backend.name).collect();
-        let isa = if is_sm4(workload) { sm4::isa()? } else { &used[0].isa };
-        let bytes_per_sec = is_sm4(workload).then_some(rate * size as f64);
-        if options.json {
-            let mut line = serde_json::json!({
-                "op": name, "backend": used[0].kind.to_string(), "isa": isa, "threads": threads, "batch": batch,
-                "size": size, "ops_per_sec": rate, "ran_on": names, "device": used[0].description,
-            });
-            if let Some(bytes_per_sec) = bytes_per_sec {
-                line["bytes_per_sec"] = bytes_per_sec.into();
+    for workload in chosen {
+        let row = match sm4::cipher(workload.0) {
+            Some(cipher) => time_cipher(options, &engine, threads, workload, cipher),
+            None if is_alone => {
+                time_workload(options, &engine, 1, workload, None, options.size.unwrap_or(32))
             }
-            writeln!(output, "{line}")?;
-        } else {
-            let figure =
-                bytes_per_sec.map_or(format!("{rate:.0} ops/s"), |bytes| format!("{:.3}  GB/s", bytes / 1e9));
-            writeln!(
-                output,
-                "{name:<22}{figure:>18}  {} ({isa}), batch {batch}, threads {threads}",
-                names.join(" + ")
-            )?;
-        }
+            None => {
+                let size = options.size.unwrap_or(32);
+                let batch = batch_size(options, &engine, threads, size)?;
+                time_workload(options, &engine, threads, workload, Some(batch), size)
+            }
+        };
+        let row = row.with_context(|| format!("timing {}", workload.0))?;
+        writeln!(output, "{}", if options.json { row.to_json().to_string() } else { row.to_string() })?;
     }
     Ok(())
 }
 
-fn is_sm4(workload: &Workload) -> bool {
-    workload.0.starts_with("sm4-")
+fn time_workload(
+    options: &Options,
+    engine: &Engine,
+    threads: usize,
+    (name, rounds): &Workload,
+    batch: Option<usize>,
+    size: usize,
+) -> Result<Row> {
+    let mut timer = Timer::new(engine, batch, size, options.seconds);
+    rounds(&mut timer)?;
+    timer.row(name, threads)
+}
+
+fn time_cipher(
+    options: &Options,
+    engine: &Engine,
+    threads: usize,
+    workload: &Workload,
+    cipher: Cipher,
+) -> Result<Row> {
+    let needs_engine =
+        options.backend == Backend::Cuda || options.threads > Some(1) || options.memory.is_some();
+    // CBC encryption is parallel only across packets.
+    let is_serial = cipher.mode == Mode::Cbc && !cipher.decrypts;
+    let batch = options.batch.unwrap_or(if is_serial && needs_engine { 1 << 16 } else { 1 });
+    let size = options.size.unwrap_or(match batch {
+        1 if needs_engine && !is_serial => 256 << 20,
+        1 => 16384,
+        _ => 1440,
+    });
+    check_fits(batch, size)?;
+    let memory =
+        options.memory.unwrap_or(if engine.gpus().is_empty() { Memory::Heap } else { Memory::Pinned });
+
+    let (mut row, memory) = if batch == 1 && !needs_engine {
+        (time_workload(options, engine, 1, workload, None, size)?, Memory::Heap)
+    } else {
+        let mut timer = Timer::new(engine, Some(batch), size, options.seconds);
+        packets::time(&mut timer, cipher, memory, batch, size)?;
+        (timer.row(workload.0, threads)?, memory)
+    };
+    row.memory = memory.to_possible_value().map(|value| value.get_name().into());
+    match row.backends[0].kind {
+        BackendKind::Cpu => row.isa = sm4::isa()?.into(),
+        _ if memory != Memory::Device => row.link_rate = Some(packets::link_rate(engine)?),
+        _ => {}
+    }
+    Ok(row)
+}
+
+fn check_fits(batch: usize, size: usize) -> Result<()> {
+    ensure!(
+        batch as u64 * size as u64 <= MAX_BATCH_BYTES,
+        "--batch times --size must not exceed {MAX_BATCH_BYTES} bytes"
+    );
+    Ok(())
 }
 
 fn batch_size(options: &Options, engine: &Engine, threads: usize, size: usize) -> Result<usize> {
     let fitting = (MAX_BATCH_BYTES / size as u64) as usize;
     let usual = if engine.backends().len() > 1 { 1 << 20 } else { 1024 * threads };
     let batch = options.batch.unwrap_or(usual.min(fitting / 8).max(1));
-    ensure!(batch <= fitting, "--batch times --size must not exceed {MAX_BATCH_BYTES} bytes");
-    Ok(batch)
+    check_fits(batch, size).map(|()| batch)
 }

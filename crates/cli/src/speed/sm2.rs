@@ -65,7 +65,6 @@ fn verify(timer: &mut Timer<'_>) -> Result<()> {
         .map(|((key, message), signature)| (key, message, signature))
         .collect();
 
-    // One forgery a round shows that the timed calls can refuse.
     let forged = items.len() - 1;
     items[forged].1 = b"";
     timer.rounds(|timer, _| {
@@ -74,8 +73,7 @@ fn verify(timer: &mut Timer<'_>) -> Result<()> {
             |(key, message, signature)| Ok(key.verify(message, signature)),
             |engine, items| engine.run(&ops::Sm2Verify::new(), items).into_iter().map(Ok).collect(),
         )?;
-        anyhow::ensure!(verdicts.iter().position(Result::is_err) == Some(forged), "a verdict is wrong");
-        Ok(())
+        Timer::check_only_last_refused(&verdicts)
     })
 }
 

@@ -1,10 +1,11 @@
-//! The SM4 rows: one stream under one key, in place, on one core. Each item is one call of `--size` bytes.
+//! The SM4 rows of single calls: one stream under one key, in place, on one core. Each item is one call of `--size` bytes.
 
 use anyhow::Result;
 use smaccel::Error;
-use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Sm4, Xts, XtsStandard};
+use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Mode, Sm4, Xts, XtsStandard};
 
 use super::Workload;
+use super::packets::Cipher;
 use super::timer::Timer;
 
 const KEY: &[u8] = b"0123456789abcdef";
@@ -52,6 +53,18 @@ pub const WORKLOADS: &[Workload] = &[
         stream(timer, |data| xts.encrypt(IV, data), |data, ()| xts.decrypt(IV, data))
     }),
 ];
+
+/// What a row does in a batch, if it is one of SM4's.
+pub fn cipher(name: &str) -> Option<Cipher> {
+    let mode = match name.strip_prefix("sm4-")? {
+        "ecb" => Mode::Ecb,
+        "ctr" => Mode::Ctr,
+        "gcm" => Mode::Gcm,
+        "xts" => Mode::Xts(XtsStandard::Ieee),
+        _ => Mode::Cbc,
+    };
+    Some(Cipher { mode, decrypts: name.ends_with("decrypt") })
+}
 
 pub fn isa() -> Result<&'static str> {
     Ok(Sm4::from_bytes(KEY)?.isa())

@@ -81,7 +81,6 @@ fn verify(timer: &mut Timer<'_>) -> Result<()> {
             .map(|((id, message), signature)| (id, message, signature))
             .collect();
 
-        // One forgery a round shows that the timed calls can refuse.
         let forged = items.len() - 1;
         items[forged].1 = b"";
         let single =
@@ -89,8 +88,7 @@ fn verify(timer: &mut Timer<'_>) -> Result<()> {
         let verdicts = timer.time(&items, single, |engine, items| {
             engine.run(&operation, items).into_iter().map(Ok).collect()
         })?;
-        anyhow::ensure!(verdicts.iter().position(Result::is_err) == Some(forged), "a verdict is wrong");
-        Ok(())
+        Timer::check_only_last_refused(&verdicts)
     })
 }
 

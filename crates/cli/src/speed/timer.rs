@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use smaccel::{BackendKind, BackendStatus, Engine, Error};
 
+use super::report::Row;
+
 /// A round of small batches has about this many items, if their messages fit in `ROUND_BYTES`.
 const ROUND_ITEMS: usize = 256;
 const ROUND_BYTES: usize = 1 << 24;
@@ -59,10 +61,23 @@ impl<'e> Timer<'e> {
             round(self, &identities(1 + self.items / count))?;
             self.items += count;
         }
-        match self.engine.backends().into_iter().find(|backend| backend.fault.is_some()) {
-            Some(BackendStatus { name, fault: Some(fault), .. }) => bail!("{name} failed: {fault}"),
-            _ => Ok(()),
+        Ok(())
+    }
+
+    /// Warms up, then times `call`, which runs this many items, until there is enough.
+    pub fn repeat(&mut self, items: usize, mut call: impl FnMut() -> Result<()>) -> Result<()> {
+        call()?;
+        // Short calls are timed several at once.
+        let calls = (ROUND_BYTES / 16 / (items * self.message_len)).clamp(1, ROUND_ITEMS);
+        while self.items == 0 || self.elapsed < self.wanted {
+            self.once(calls * items, || (0..calls).try_for_each(|_| call()))?;
         }
+        Ok(())
+    }
+
+    pub fn once(&mut self, items: usize, call: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.items += items;
+        self.measured(|_| call())
     }
 
     /// Times `single` on each item, or `many` on each batch of them.
@@ -102,15 +117,19 @@ impl<'e> Timer<'e> {
     }
 
     fn timed<O>(&mut self, work: impl FnOnce(&Engine) -> Vec<Vec<Result<O, Error>>>) -> Result<Vec<O>> {
+        Ok(self.measured(work).into_iter().flatten().collect::<Result<_, _>>()?)
+    }
+
+    fn measured<T>(&mut self, work: impl FnOnce(&Engine) -> T) -> T {
         let (before, start) = (self.engine.backends(), Instant::now());
-        let batches = work(self.engine);
+        let outcome = work(self.engine);
         self.elapsed += start.elapsed();
         for ((items, before), after) in
             self.items_by_backend.iter_mut().zip(before).zip(self.engine.backends())
         {
             *items += after.items - before.items;
         }
-        Ok(batches.into_iter().flatten().collect::<Result<_, _>>()?)
+        outcome
     }
 
     /// Checks the first and the last of a round's results, and two between.
@@ -131,12 +150,25 @@ impl<'e> Timer<'e> {
         Ok(())
     }
 
-    pub fn rate(&self) -> f64 {
-        self.items as f64 / self.elapsed.as_secs_f64()
+    /// Checks a round of verdicts whose last item is a forgery, which shows that the timed calls can refuse.
+    pub fn check_only_last_refused(verdicts: &[Result<(), Error>]) -> Result<()> {
+        ensure!(verdicts.iter().position(Result::is_err) == Some(verdicts.len() - 1), "a verdict is wrong");
+        Ok(())
+    }
+
+    pub fn row(&self, name: &'static str, threads: usize) -> Result<Row> {
+        for backend in self.engine.backends() {
+            if let Some(fault) = backend.fault {
+                bail!("{} failed: {fault}", backend.name);
+            }
+        }
+        let (backends, rate) = (self.backends_used(), self.items as f64 / self.elapsed.as_secs_f64());
+        let (isa, batch, size) = (backends[0].isa.clone(), self.batch.unwrap_or(1), self.message_len);
+        Ok(Row { name, backends, isa, threads, batch, size, rate, memory: None, link_rate: None })
     }
 
     /// Those that ran timed items, the busiest first. Single calls run on the CPU.
-    pub fn backends_used(&self) -> Vec<BackendStatus> {
+    fn backends_used(&self) -> Vec<BackendStatus> {
         let mut used: Vec<_> = self.items_by_backend.iter().zip(self.engine.backends()).collect();
         used.retain(|(items, backend)| {
             **items > 0 || self.batch.is_none() && backend.kind == BackendKind::Cpu

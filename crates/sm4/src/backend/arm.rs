@@ -6,6 +6,7 @@ use core::arch::asm;
 use bytemuck::{Pod, Zeroable, must_cast};
 
 use super::driver::{Cipher, Set, Words};
+use super::mixed::{LaneKeys, Rows};
 use super::sbox::aes::{AFTER_SBOX, BEFORE_SBOX, UNSHIFT_ROWS};
 use super::sliced::{KEY_CONSTANTS, Substitution, masked_key};
 use super::{Functions, RoundKeys};
@@ -67,6 +68,15 @@ impl Words for Neon {
                 vzip1q_u32(ac.1, bd.1),
                 vzip2q_u32(ac.1, bd.1),
             ])
+        })
+    }
+
+    #[inline(always)]
+    fn pick(self, indices: Self) -> Self {
+        detected!({
+            let bytes =
+                vmlaq_n_u32(vdupq_n_u32(0x0302_0100), vandq_u32(indices.0, vdupq_n_u32(3)), 0x0404_0404);
+            must_cast(vqtbl1q_u8(must_cast(self), must_cast(bytes)))
         })
     }
 }
@@ -145,5 +155,34 @@ impl Cipher for Instructions {
             }
         }
         sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));
+    }
+
+    #[inline(always)]
+    fn mixed_rounds<const SETS: usize>(keys: &[LaneKeys<'_, Neon>; SETS], sets: &mut [Set<Neon>; SETS]) {
+        sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));
+        for first in (0..32).step_by(4) {
+            for (set, keys) in sets.iter_mut().zip(keys) {
+                let by_block = Neon::transpose([0, 1, 2, 3].map(|round| keys.round(first + round)));
+                for (block, keys) in set.iter_mut().zip(by_block) {
+                    block.0 = detected!(four_rounds(block.0, keys.0));
+                }
+            }
+        }
+        sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));
+    }
+
+    #[inline(always)]
+    fn expand_lanes<const SETS: usize>(sets: [Set<Neon>; SETS], mut rows: Rows<'_>) {
+        let mut sets = sets.map(Neon::transpose);
+        for (four, constants) in must_cast::<_, [uint32x4_t; 8]>(KEY_CONSTANTS).into_iter().enumerate() {
+            for (set, keys) in sets.iter_mut().enumerate() {
+                for key in keys.iter_mut() {
+                    key.0 = detected!(four_keys(key.0, constants));
+                }
+                for (round, words) in Neon::transpose(*keys).into_iter().enumerate() {
+                    rows.store(4 * four + round, set, words);
+                }
+            }
+        }
     }
 }

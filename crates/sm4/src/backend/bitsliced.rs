@@ -17,7 +17,7 @@ const AROUND_INVERSION: [Affine; 2] = around_inversion([0x01, 0x83, 0xCF, 0xCD, 
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-struct Array([u32; 16]);
+pub struct Array([u32; 16]);
 
 impl Words for Array {
     fn splat(word: u32) -> Self {
@@ -44,9 +44,13 @@ impl Words for Array {
     fn transpose(rows: [Self; 4]) -> [Self; 4] {
         from_fn(|row| Self(from_fn(|i| rows[i % 4].0[i - i % 4 + row])))
     }
+
+    fn pick(self, indices: Self) -> Self {
+        Self(indices.0.map(|index| self.0[index as usize % 16]))
+    }
 }
 
-struct Bitsliced;
+pub struct Bitsliced;
 
 impl Substitution for Bitsliced {
     type Words = Array;

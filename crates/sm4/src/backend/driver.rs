@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, cast_slice_mut, pod_read_u
 use cipher::inout::InOutBuf;
 
 use super::RoundKeys;
+use super::mixed::{LaneKeys, Rows};
 use crate::Block;
 
 /// A vector of 32-bit words, in groups of four.
@@ -21,6 +22,13 @@ pub trait Words: Pod {
 
     /// Transposes the 4 × 4 matrix in each group.
     fn transpose(rows: [Self; 4]) -> [Self; 4];
+
+    /// Each lane takes the one that its index names, modulo the number of lanes. The indices are public.
+    fn pick(self, indices: Self) -> Self;
+}
+
+pub const fn lanes<W: Words>() -> usize {
+    size_of::<W>() / 4
 }
 
 pub type Set<W> = [W; 4];
@@ -32,6 +40,15 @@ pub trait Cipher {
 
     /// All 32 rounds, without the final reversal. Independent sets hide each other's latency.
     fn rounds<const SETS: usize>(keys: &RoundKeys, sets: &mut [Set<Self::Words>; SETS]);
+
+    /// [`rounds`](Self::rounds), with a key for each lane.
+    fn mixed_rounds<const SETS: usize>(
+        keys: &[LaneKeys<'_, Self::Words>; SETS],
+        sets: &mut [Set<Self::Words>; SETS],
+    );
+
+    /// Expands a key in each lane. `words` are the keys plus the standard's FK.
+    fn expand_lanes<const SETS: usize>(words: [Set<Self::Words>; SETS], rows: Rows<'_>);
 }
 
 /// Where a pass takes its blocks from: the data itself, or a counter whose stream is added to the data.
@@ -77,17 +94,13 @@ fn pass<C: Cipher, const SETS: usize>(
     for (i, set) in sets.iter_mut().enumerate() {
         *set = match counter {
             Some(counter) => counter_set(counter),
-            None => {
-                let [a, b, c, d]: Set<C::Words> =
-                    pod_read_unaligned(&data.get_in()[4 * i * vector_len..][..4 * vector_len]);
-                Words::transpose([a.swap_bytes(), b.swap_bytes(), c.swap_bytes(), d.swap_bytes()])
-            }
+            None => load_set(&data.get_in()[4 * i * vector_len..]),
         };
     }
     C::rounds(keys, &mut sets);
-    for (i, &[a, b, c, d]) in sets.iter().enumerate() {
-        for (j, words) in Words::transpose([d, c, b, a]).iter().enumerate() {
-            let (start, mut bytes) = ((4 * i + j) * vector_len, words.swap_bytes());
+    for (i, &set) in sets.iter().enumerate() {
+        for (j, mut bytes) in output_blocks(set).into_iter().enumerate() {
+            let start = (4 * i + j) * vector_len;
             if counter.is_some() {
                 bytes = bytes.xor(pod_read_unaligned(&data.get_in()[start..][..vector_len]));
             }
@@ -96,19 +109,43 @@ fn pass<C: Cipher, const SETS: usize>(
     }
 }
 
+/// The set at the start of `bytes`.
+#[inline(always)]
+pub fn load_set<W: Words>(bytes: &[u8]) -> Set<W> {
+    let [a, b, c, d]: Set<W> = pod_read_unaligned(&bytes[..size_of::<Set<W>>()]);
+    W::transpose([a.swap_bytes(), b.swap_bytes(), c.swap_bytes(), d.swap_bytes()])
+}
+
+/// The bytes of a set that has been through the rounds.
+#[inline(always)]
+pub fn output_blocks<W: Words>([a, b, c, d]: Set<W>) -> [W; 4] {
+    let [a, b, c, d] = W::transpose([d, c, b, a]);
+    [a.swap_bytes(), b.swap_bytes(), c.swap_bytes(), d.swap_bytes()]
+}
+
+/// Lane i is the place of entry i when a matrix of this many columns is transposed.
+#[inline(always)]
+pub fn transposed_order<W: Words>(columns: usize) -> W {
+    let mut order = [W::zeroed()];
+    for (lane, place) in cast_slice_mut::<_, u32>(&mut order).iter_mut().enumerate() {
+        *place = (lane % columns * (lanes::<W>() / columns) + lane / columns) as u32;
+    }
+    order[0]
+}
+
+/// The number of the block that [`load_set`] puts in each lane.
+#[inline(always)]
+pub fn block_numbers<W: Words>() -> W {
+    transposed_order(4)
+}
+
 /// The next set of counter blocks, already in the order that transposing data would give.
 #[inline(always)]
 fn counter_set<W: Words>(counter: &mut u128) -> Set<W> {
-    let mut offsets = [W::zeroed()];
-    let lanes: &mut [u32] = cast_slice_mut(&mut offsets);
-    let count = lanes.len();
-    for (lane, offset) in lanes.iter_mut().enumerate() {
-        *offset = (lane % 4 * (count / 4) + lane / 4) as u32;
-    }
     let [a, b, c, low] =
         [(*counter >> 96) as u32, (*counter >> 64) as u32, (*counter >> 32) as u32, *counter as u32];
-    *counter = *counter >> 32 << 32 | u128::from(low.wrapping_add(count as u32));
-    [W::splat(a), W::splat(b), W::splat(c), W::splat(low).add(offsets[0])]
+    *counter = *counter >> 32 << 32 | u128::from(low.wrapping_add(lanes::<W>() as u32));
+    [W::splat(a), W::splat(b), W::splat(c), W::splat(low).add(block_numbers())]
 }
 
 /// The function table of a [`Cipher`], compiled with the given attributes.
@@ -116,8 +153,9 @@ macro_rules! functions {
     ($name:literal, $cipher:ty, $is_available:expr $(, #[$features:meta])?) => {{
         use cipher::inout::InOutBuf;
 
-        use super::RoundKeys;
-        use super::driver::{Cipher, run};
+        use super::driver::{Cipher, lanes, run};
+        use super::{KeyTable, RoundKeys, Slots, mixed};
+        use crate::Tile;
 
         $(#[$features])?
         fn expand(key: &crate::Block) -> RoundKeys {
@@ -134,6 +172,25 @@ macro_rules! functions {
             run::<$cipher>(keys, Some(counter), data);
         }
 
-        super::Functions { name: $name, is_available: $is_available, expand, crypt, add_counter_stream }
+        $(#[$features])?
+        fn expand_many(keys: &Tile, count: usize, decrypts: bool, table: &mut KeyTable) {
+            mixed::expand::<$cipher>(keys, count, decrypts, table);
+        }
+
+        $(#[$features])?
+        fn crypt_mixed(table: &KeyTable, slots: &Slots, blocks: &mut Tile, count: usize) {
+            mixed::crypt::<$cipher>(table, slots, blocks, count);
+        }
+
+        super::Functions {
+            name: $name,
+            is_available: $is_available,
+            lanes: lanes::<<$cipher as Cipher>::Words>(),
+            expand,
+            crypt,
+            add_counter_stream,
+            expand_many,
+            crypt_mixed,
+        }
     }};
 }

@@ -6,6 +6,7 @@ mod driver;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod arm;
 mod bitsliced;
+mod mixed;
 mod sbox;
 mod sliced;
 #[cfg(target_arch = "x86_64")]
@@ -13,7 +14,10 @@ mod x86;
 
 use cipher::inout::InOutBuf;
 
-use crate::{Block, Error, Sm4};
+pub use mixed::{KeyTable, Slots};
+pub use sliced::{KEY_CONSTANTS, KEY_MASKS};
+
+use crate::{Block, Error, Sm4, Tile};
 
 pub type RoundKeys = [u32; 32];
 
@@ -25,9 +29,13 @@ pub struct Backend(&'static Functions);
 struct Functions {
     name: &'static str,
     is_available: fn() -> bool,
+    /// The blocks in a set.
+    lanes: usize,
     expand: unsafe fn(&Block) -> RoundKeys,
     crypt: unsafe fn(&RoundKeys, InOutBuf<'_, '_, u8>),
     add_counter_stream: unsafe fn(&RoundKeys, u128, InOutBuf<'_, '_, u8>),
+    expand_many: unsafe fn(&Tile, usize, bool, &mut KeyTable),
+    crypt_mixed: unsafe fn(&KeyTable, &Slots, &mut Tile, usize),
 }
 
 /// Fastest first.
@@ -69,15 +77,52 @@ impl Backend {
         unsafe { (self.0.expand)(key) }
     }
 
-    /// Runs the rounds on each of the whole blocks of `data`.
-    pub(crate) fn crypt(self, keys: &RoundKeys, data: InOutBuf<'_, '_, u8>) {
+    pub(crate) fn lanes(self) -> usize {
+        self.0.lanes
+    }
+
+    /// Expands the first `count` keys, one a lane.
+    pub(crate) fn expand_many(self, keys: &Tile, count: usize, decrypts: bool, table: &mut KeyTable) {
         // SAFETY: a `Backend` exists only for functions that are available.
-        unsafe { (self.0.crypt)(keys, data) }
+        unsafe { (self.0.expand_many)(keys, count, decrypts, table) }
+    }
+
+    /// Runs the rounds on the first `count` blocks, each under the key that its slot names. It may change the rest.
+    pub(crate) fn crypt_mixed(self, table: &KeyTable, slots: &Slots, blocks: &mut Tile, count: usize) {
+        // SAFETY: a `Backend` exists only for functions that are available.
+        unsafe { (self.0.crypt_mixed)(table, slots, blocks, count) }
+    }
+}
+
+/// One key's rounds, in one direction.
+#[derive(Clone, Copy)]
+pub struct Schedule<'k> {
+    pub backend: Backend,
+    pub keys: &'k RoundKeys,
+}
+
+impl Schedule<'_> {
+    /// Runs the rounds on each of the whole blocks of `data`.
+    pub fn crypt(self, data: InOutBuf<'_, '_, u8>) {
+        // SAFETY: a `Backend` exists only for functions that are available.
+        unsafe { (self.backend.0.crypt)(self.keys, data) }
+    }
+
+    pub fn crypted(self, mut block: Block) -> Block {
+        self.crypt(block.as_mut_slice().into());
+        block
     }
 
     /// Adds the encryptions of `counter` and its successors. Only the low 32 bits count, and they wrap.
-    pub(crate) fn add_counter_stream(self, keys: &RoundKeys, counter: u128, data: InOutBuf<'_, '_, u8>) {
+    pub fn add_counter_stream(self, counter: u128, data: InOutBuf<'_, '_, u8>) {
         // SAFETY: a `Backend` exists only for functions that are available.
-        unsafe { (self.0.add_counter_stream)(keys, counter, data) }
+        unsafe { (self.backend.0.add_counter_stream)(self.keys, counter, data) }
     }
+}
+
+/// The standard's S-box, for generating the kernels' table.
+pub fn substitute(byte: u8) -> u8 {
+    use sliced::Substitution;
+    let substituted = bitsliced::Bitsliced::substitute(driver::Words::splat(byte.into()));
+    bytemuck::must_cast::<_, [u32; 16]>(substituted)[0] as u8
 }

@@ -4,10 +4,11 @@ use bytemuck::{bytes_of, pod_read_unaligned};
 
 use super::RoundKeys;
 use super::driver::{Cipher, Set, Words};
+use super::mixed::{LaneKeys, Rows};
 use crate::Block;
 
 /// The standard's FK.
-const KEY_MASKS: [u32; 4] = [0xA3B1_BAC6, 0x56AA_3350, 0x677D_9197, 0xB270_22DC];
+pub const KEY_MASKS: [u32; 4] = [0xA3B1_BAC6, 0x56AA_3350, 0x677D_9197, 0xB270_22DC];
 
 /// The standard's CK: byte i is 7i.
 pub const KEY_CONSTANTS: [u32; 32] = {
@@ -41,9 +42,7 @@ impl<S: Substitution> Cipher for S {
         let mut words = [S::Words::splat(a), Words::splat(b), Words::splat(c), Words::splat(d)];
         let mut keys = [0; 32];
         for (key, constant) in keys.iter_mut().zip(KEY_CONSTANTS) {
-            let [a, b, c, d] = words;
-            let t = S::substitute(b.xor(c).xor(Words::splat(constant)).xor(d));
-            words = [b, c, d, a.xor(t).xor(t.rotate(13)).xor(t.rotate(23))];
+            words = next_key_words::<S>(words, constant);
             *key = pod_read_unaligned(&bytes_of(&words[3])[..4]);
         }
         keys
@@ -51,22 +50,73 @@ impl<S: Substitution> Cipher for S {
 
     #[inline(always)]
     fn rounds<const SETS: usize>(keys: &RoundKeys, sets: &mut [Set<S::Words>; SETS]) {
-        for keys in keys.as_chunks::<4>().0 {
-            round::<S, SETS, 0>(keys, sets);
-            round::<S, SETS, 1>(keys, sets);
-            round::<S, SETS, 2>(keys, sets);
-            round::<S, SETS, 3>(keys, sets);
+        all_rounds::<S, SETS>(keys, sets);
+    }
+
+    #[inline(always)]
+    fn mixed_rounds<const SETS: usize>(
+        keys: &[LaneKeys<'_, S::Words>; SETS],
+        sets: &mut [Set<S::Words>; SETS],
+    ) {
+        all_rounds::<S, SETS>(keys, sets);
+    }
+
+    #[inline(always)]
+    fn expand_lanes<const SETS: usize>(mut sets: [Set<S::Words>; SETS], mut rows: Rows<'_>) {
+        for (round, constant) in KEY_CONSTANTS.into_iter().enumerate() {
+            for (set, words) in sets.iter_mut().enumerate() {
+                *words = next_key_words::<S>(*words, constant);
+                rows.store(round, set, words[3]);
+            }
         }
     }
 }
 
 #[inline(always)]
-fn round<S: Substitution, const SETS: usize, const I: usize>(
-    keys: &[u32; 4],
+fn next_key_words<S: Substitution>([a, b, c, d]: Set<S::Words>, constant: u32) -> Set<S::Words> {
+    let t = S::substitute(b.xor(c).xor(Words::splat(constant)).xor(d));
+    [b, c, d, a.xor(t).xor(t.rotate(13)).xor(t.rotate(23))]
+}
+
+trait KeySource<W> {
+    fn key(&self, set: usize, round: usize) -> W;
+}
+
+impl<W: Words> KeySource<W> for RoundKeys {
+    #[inline(always)]
+    fn key(&self, _: usize, round: usize) -> W {
+        W::splat(self[round])
+    }
+}
+
+impl<W: Words, const SETS: usize> KeySource<W> for [LaneKeys<'_, W>; SETS] {
+    #[inline(always)]
+    fn key(&self, set: usize, round: usize) -> W {
+        self[set].round(round)
+    }
+}
+
+#[inline(always)]
+fn all_rounds<S: Substitution, const SETS: usize>(
+    keys: &impl KeySource<S::Words>,
     sets: &mut [Set<S::Words>; SETS],
 ) {
-    let key = S::Words::splat(keys[I]);
-    for x in sets {
+    for four in 0..8 {
+        round::<S, SETS, 0>(keys, four, sets);
+        round::<S, SETS, 1>(keys, four, sets);
+        round::<S, SETS, 2>(keys, four, sets);
+        round::<S, SETS, 3>(keys, four, sets);
+    }
+}
+
+#[inline(always)]
+fn round<S: Substitution, const SETS: usize, const I: usize>(
+    keys: &impl KeySource<S::Words>,
+    four: usize,
+    sets: &mut [Set<S::Words>; SETS],
+) {
+    for (set, x) in sets.iter_mut().enumerate() {
+        let key = keys.key(set, 4 * four + I);
         let t = S::substitute(key.xor(x[(I + 1) % 4]).xor(x[(I + 2) % 4]).xor(x[(I + 3) % 4]));
         // L's rotations by 2, 10 and 18 share one, which leaves the rest to byte shuffles.
         x[I] = x[I].xor(t).xor(t.rotate(24)).xor(t.xor(t.rotate(8)).xor(t.rotate(16)).rotate(2));

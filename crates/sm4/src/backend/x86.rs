@@ -33,7 +33,7 @@ const SWAP_BYTES: [u8; 16] = [3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 
 /// Implements `Words` for a register of `$groups` groups, given its intrinsics.
 macro_rules! register {
     ($name:ident($type:ty), $groups:literal, $splat:ident, $xor:ident, $or:ident, $add:ident, $left:ident, $right:ident,
-     $shuffle:ident, $low32:ident, $high32:ident, $low64:ident, $high64:ident) => {
+     $shuffle:ident, $low32:ident, $high32:ident, $low64:ident, $high64:ident, |$words:ident, $indices:ident| $pick:expr) => {
         #[derive(Clone, Copy, Pod, Zeroable)]
         #[repr(transparent)]
         struct $name($type);
@@ -81,6 +81,12 @@ macro_rules! register {
                     ])
                 })
             }
+
+            #[inline(always)]
+            fn pick(self, indices: Self) -> Self {
+                let ($words, $indices) = (self.0, indices.0);
+                Self(detected!($pick))
+            }
         }
     };
 }
@@ -88,12 +94,12 @@ macro_rules! register {
 register! {
     Zmm(__m512i), 4, _mm512_set1_epi32, _mm512_xor_si512, _mm512_or_si512, _mm512_add_epi32, _mm512_sllv_epi32,
     _mm512_srlv_epi32, _mm512_shuffle_epi8, _mm512_unpacklo_epi32, _mm512_unpackhi_epi32, _mm512_unpacklo_epi64,
-    _mm512_unpackhi_epi64
+    _mm512_unpackhi_epi64, |words, indices| _mm512_permutexvar_epi32(indices, words)
 }
 register! {
     Ymm(__m256i), 2, _mm256_set1_epi32, _mm256_xor_si256, _mm256_or_si256, _mm256_add_epi32, _mm256_sllv_epi32,
     _mm256_srlv_epi32, _mm256_shuffle_epi8, _mm256_unpacklo_epi32, _mm256_unpackhi_epi32, _mm256_unpacklo_epi64,
-    _mm256_unpackhi_epi64
+    _mm256_unpackhi_epi64, |words, indices| _mm256_permutevar8x32_epi32(words, indices)
 }
 
 /// GFNI takes row i of a matrix in byte 7 − i.

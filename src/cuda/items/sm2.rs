@@ -9,9 +9,9 @@ use smaccel_sm2::exchange::EphemeralPoint;
 use smaccel_sm2::internals::{self as parts, Entropy};
 use smaccel_sm2::{Layout, PrivateKey, PublicKey};
 
-use super::abi::*;
 use super::operation::{DeviceOperation, Items, Launch, agreement};
 use crate::Error;
+use crate::cuda::abi::*;
 use crate::operation::Outcome;
 use crate::ops::*;
 

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use smaccel_base::internals::{Agreement, key_of};
 use smaccel_curve::internals::wipe;
 
-use super::abi::{ExchangeOutput, Header, TABLE_COUNT};
+use crate::cuda::abi::{ExchangeOutput, Header, TABLE_COUNT};
 use crate::operation::{Described, Outcome};
 
 /// The items of one launch.

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::DeviceOperation;
-use super::device::Sizes;
 use crate::backend::Job;
 use crate::cpu::Workers;
+use crate::cuda::device::Sizes;
 use crate::operation::Payload;
 
 /// An item with a larger payload runs on the CPU: one GPU thread would hash it slowly, while the rest wait.

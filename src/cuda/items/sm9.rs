@@ -8,9 +8,9 @@ use smaccel_sm9::group::{GroupElement, Gt};
 use smaccel_sm9::internals::{self as parts, KeyPoint, P1, P2_ARGUMENT, Wraps};
 use smaccel_sm9::{MasterPublicKey, Scheme, UserKey, exchange};
 
-use super::abi::*;
 use super::operation::{DeviceOperation, Items, Launch, agreement};
 use crate::Error;
+use crate::cuda::abi::*;
 use crate::operation::Outcome;
 use crate::ops::*;
 

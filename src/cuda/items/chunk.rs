@@ -3,18 +3,15 @@
 use std::ops::Range;
 
 use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
-use smaccel_curve::internals::wipe;
 
 use super::DeviceOperation;
-use super::abi::{AbiDigest, BLOCK_THREADS, Header, Span, Spans};
-use super::device::{Sizes, Stream};
 use super::operation::Launch;
 use super::plan::{Piece, device_payload, room_for};
 use crate::backend::{Fault, Job, Runnable};
 use crate::cpu::{CpuBackend, Workers};
+use crate::cuda::abi::{AbiDigest, BLOCK_THREADS, Header, Span, Spans};
+use crate::cuda::device::{Kernel, Sizes, Stream};
 use crate::operation::Outcome;
-
-const WIPED_PER_TASK: usize = 1 << 18;
 
 /// Where each part of a chunk lies in the two buffers.
 struct Layout {
@@ -99,7 +96,7 @@ impl<'p> InFlight<'p> {
             job.seed.fixed_nonces().iter().take(items.end).skip(items.start).copied().collect();
         #[cfg(feature = "test-hooks")]
         let launch = launch
-            .table(super::abi::TABLE_NONCES, cast_slice(&nonces))
+            .table(crate::cuda::abi::TABLE_NONCES, cast_slice(&nonces))
             .header(|header| header.fixed_nonces = nonces.len() as u32);
 
         let layout = Layout::new::<O>(&launch, pieces, items.len());
@@ -131,8 +128,9 @@ impl<'p> InFlight<'p> {
         records.fill(0);
 
         stream.upload(layout.total.input)?;
+        let kernel = Kernel { name: launch.kernel, block_threads: BLOCK_THREADS, shared_bytes: 0 };
         // SAFETY: the input was just laid out for this kernel, inside the sizes that were reserved.
-        unsafe { stream.launch(launch.kernel, items.len())? };
+        unsafe { stream.launch(kernel, items.len())? };
         stream.download(layout.total.output)?;
         if O::HOLDS_SECRETS {
             stream.wipe_device(layout.total)?;
@@ -177,10 +175,7 @@ impl<'p> InFlight<'p> {
         let left_to_cpu = tasks.iter().map(|task| task.2).sum();
 
         if O::HOLDS_SECRETS {
-            let used = [&mut input[..self.layout.total.input], &mut output[..self.layout.total.output]];
-            let mut parts: Vec<_> =
-                used.into_iter().flat_map(|buffer| buffer.chunks_mut(WIPED_PER_TASK)).collect();
-            workers.for_each_chunk(&mut parts, 4, |_, parts| parts.iter_mut().for_each(|part| wipe(part)));
+            workers.wipe([&mut input[..self.layout.total.input], &mut output[..self.layout.total.output]]);
         }
         Ok(left_to_cpu)
     }

@@ -1,0 +1,179 @@
+//! The SM4 rows that go through the engine: one long stream, or packets with a key and an IV each.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use smaccel::ops::Sm4Packets;
+use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Mode, Packet, Sm4, Xts};
+use smaccel::{DevicePacket, Engine, Error, Gpu, PinnedBuffer};
+
+use super::timer::Timer;
+
+/// The link is timed with copies of this size.
+const LINK_COPY_LEN: usize = 256 << 20;
+
+/// Where SM4's data is.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Memory {
+    /// In place, in ordinary memory
+    Heap,
+    /// From one pinned buffer to another
+    Pinned,
+    /// From one of the GPU's buffers to another
+    Device,
+}
+
+/// What a row does to each packet.
+#[derive(Clone, Copy)]
+pub struct Cipher {
+    pub mode: Mode,
+    pub decrypts: bool,
+}
+
+struct Batch {
+    cipher: Cipher,
+    operation: Sm4Packets,
+    /// Each packet's key, of up to 32 bytes, and its IV.
+    secrets: Vec<([u8; 32], [u8; 16])>,
+    len: usize,
+    stride: usize,
+}
+
+impl Batch {
+    fn new(cipher: Cipher, count: usize, len: usize, alignment: usize) -> Self {
+        let operation = if cipher.decrypts { Sm4Packets::decrypt } else { Sm4Packets::encrypt }(cipher.mode);
+        let secret = |number: usize| {
+            let byte = |i: usize| (number >> (8 * (i % 3))) as u8 ^ i as u8;
+            (std::array::from_fn(byte), std::array::from_fn(|i| !byte(i)))
+        };
+        let stride = operation.output_len(len).next_multiple_of(alignment);
+        Self { cipher, operation, secrets: (0..count).map(secret).collect(), len, stride }
+    }
+
+    fn keys_and_ivs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let (key_len, iv_len) = match self.cipher.mode {
+            Mode::Ecb => (16, 0),
+            Mode::Gcm => (16, 12),
+            Mode::Xts(_) => (32, 16),
+            _ => (16, 16),
+        };
+        self.secrets.iter().map(move |(key, iv)| (&key[..key_len], &iv[..iv_len]))
+    }
+
+    fn messages(&self) -> Vec<u8> {
+        let pattern: Vec<u8> = (0..251).collect();
+        let mut bytes = pattern.repeat((self.secrets.len() * self.stride).div_ceil(pattern.len()));
+        bytes.truncate(self.secrets.len() * self.stride);
+        bytes
+    }
+
+    fn run<'a>(&'a self, engine: &Engine, packets: impl Iterator<Item = Packet<'a>>) -> Result<()> {
+        let packets = packets.zip(self.keys_and_ivs()).map(|(packet, (key, iv))| packet.key(key).iv(iv));
+        let results = engine.run_packets(&self.operation, &mut packets.collect::<Vec<_>>());
+        Ok(results.into_iter().try_for_each(|result| result.map(drop))?)
+    }
+
+    /// Compares the first and the last packet, and two between, with the single calls.
+    fn check(&self, input: &[u8], output: &[u8]) -> Result<()> {
+        let last = self.secrets.len() - 1;
+        let sampled =
+            self.keys_and_ivs().enumerate().filter(|(i, _)| [0, last / 3, last / 2, last].contains(i));
+        for (index, (key, iv)) in sampled {
+            let expected = self.by_single_call(key, iv, &input[index * self.stride..][..self.len])?;
+            ensure!(
+                output[index * self.stride..].starts_with(&expected),
+                "packet {index} has a wrong result"
+            );
+        }
+        Ok(())
+    }
+
+    fn by_single_call(&self, key: &[u8], iv: &[u8], input: &[u8]) -> Result<Vec<u8>, Error> {
+        let (expanded, mut data) = (Sm4::from_bytes(&key[..16])?, input.to_vec());
+        match self.cipher.mode {
+            Mode::Gcm => return Gcm::from(expanded).seal(iv, b"", input),
+            Mode::Xts(standard) => Xts::from_bytes(key, standard)?.encrypt(iv, &mut data)?,
+            Mode::Ctr => Ctr::new(&expanded, iv)?.apply(&mut data)?,
+            Mode::Cbc if self.cipher.decrypts => CbcDecryptor::new(&expanded, iv)?.decrypt(&mut data)?,
+            Mode::Cbc => CbcEncryptor::new(&expanded, iv)?.encrypt(&mut data)?,
+            _ => Ecb::new(&expanded).encrypt(&mut data)?,
+        }
+        Ok(data)
+    }
+}
+
+pub fn time(timer: &mut Timer<'_>, cipher: Cipher, memory: Memory, count: usize, len: usize) -> Result<()> {
+    let (engine, batch) =
+        (timer.engine, Batch::new(cipher, count, len, if memory == Memory::Device { 16 } else { 1 }));
+    let mut messages = batch.messages();
+    match memory {
+        Memory::Heap => {
+            let run = |data: &mut [u8]| {
+                batch.run(engine, data.chunks_mut(batch.stride).map(|data| Packet::with_room(data, len)))
+            };
+            timer.repeat(count, || run(&mut messages))?;
+            let before = messages.clone();
+            timer.once(count, || run(&mut messages))?;
+            batch.check(&before, &messages)
+        }
+        Memory::Pinned => {
+            let (mut input, mut output) =
+                (engine.pinned_buffer(messages.len())?, engine.pinned_buffer(messages.len())?);
+            input.copy_from_slice(&messages);
+            let run = |output: &mut PinnedBuffer| {
+                let pairs = input.chunks(batch.stride).zip(output.chunks_mut(batch.stride));
+                batch.run(engine, pairs.map(|(input, output)| Packet::new(&input[..len], output)))
+            };
+            timer.repeat(count, || run(&mut output))?;
+            output.fill(0);
+            timer.once(count, || run(&mut output))?;
+            batch.check(&input, &output)
+        }
+        Memory::Device => {
+            let gpu = first_gpu(engine)?;
+            let (mut input, mut output) = (gpu.buffer(messages.len())?, gpu.buffer(messages.len())?);
+            input.upload(&messages)?;
+            let packets = (0..).step_by(batch.stride).zip(batch.keys_and_ivs());
+            let packets: Vec<_> =
+                packets.map(|(at, (key, iv))| DevicePacket::new(at..at + len).key(key).iv(iv)).collect();
+            timer.repeat(count, || {
+                Ok(gpu
+                    .run(&batch.operation, &packets, &input, &mut output)?
+                    .into_iter()
+                    .try_for_each(|result| result)?)
+            })?;
+            let mut results = vec![0; messages.len()];
+            output.download(&mut results)?;
+            batch.check(&messages, &results)
+        }
+    }
+}
+
+fn first_gpu(engine: &Engine) -> Result<Gpu> {
+    engine
+        .gpus()
+        .into_iter()
+        .next()
+        .context("--memory device needs a GPU; `smaccel devices` says why there is none")
+}
+
+/// The bytes a second that the first GPU's link carries each way, both ways at once: the best of several trials.
+pub fn link_rate(engine: &Engine) -> Result<f64> {
+    const COPIES: usize = 4;
+    let gpu = first_gpu(engine)?;
+    let (source, mut target) = (engine.pinned_buffer(LINK_COPY_LEN)?, engine.pinned_buffer(LINK_COPY_LEN)?);
+    let (mut up, down) = (gpu.buffer(LINK_COPY_LEN)?, gpu.buffer(LINK_COPY_LEN)?);
+    let mut best = Duration::MAX;
+    for _ in 0..5 {
+        let start = Instant::now();
+        let (uploads, downloads) = std::thread::scope(|scope| {
+            let uploads = scope.spawn(|| (0..COPIES).try_for_each(|_| up.upload(&source)));
+            let downloads = (0..COPIES).try_for_each(|_| down.download(&mut target));
+            (uploads.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), downloads)
+        });
+        uploads.and(downloads)?;
+        best = best.min(start.elapsed());
+    }
+    Ok((COPIES * LINK_COPY_LEN) as f64 / best.as_secs_f64())
+}

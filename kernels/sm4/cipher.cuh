@@ -1,0 +1,85 @@
+// SM4's rounds and key schedule, over tables in shared memory.
+//
+// Each bank has its own copy of the tables, and a thread reads only its own bank. So every index takes the
+// same time: this is the one place where a secret chooses an address.
+#pragma once
+
+#include "../abi.h"
+#include "../constants.cuh"
+
+namespace sm4 {
+
+// Words in their big-endian values.
+struct Block {
+  u32 words[4];
+};
+
+class Tables {
+  // A row of 256 bytes for each index: 32 copies of its entry, then 32 of that entry rotated by a byte.
+  // Then one byte permutation forms an address. Four tables would not fit every card.
+  const u8 *rows;
+  u32 bank_offset;
+
+  template <u32 BYTE> INLINE u32 entry(u32 word, u32 table) const {
+    u32 offset = pick_bytes(word, bank_offset, 0x5504 | BYTE << 4);
+    return *reinterpret_cast<const u32 *>(rows + offset + 128 * table);
+  }
+
+public:
+  // Every thread of the block must call this.
+  INLINE Tables(u32 thread) : bank_offset(thread % 32 * 4) {
+    auto entry = [](u32 place) {
+      u32 word = SM4_ROUND_TABLE.words[place / 64];
+      return place % 64 < 32 ? word : rotate_left(word, 8);
+    };
+    rows = reinterpret_cast<const u8 *>(shared_words<SM4_SHARED_BYTES / 4>(entry));
+  }
+
+  // The standard's T, added to `sum`.
+  INLINE u32 add_round_function(u32 sum, u32 word) const {
+    return sum ^ entry<0>(word, 0) ^ entry<1>(word, 1) ^
+           rotate_left(entry<2>(word, 0) ^ entry<3>(word, 1), 16);
+  }
+
+  // The standard's T'. An entry's second byte is the S-box's, rotated left by two.
+  INLINE u32 key_function(u32 word) const {
+    u32 low = pick_bytes(entry<0>(word, 0), entry<1>(word, 0), 0x51);
+    u32 rotated = pick_bytes(low, pick_bytes(entry<2>(word, 0), entry<3>(word, 0), 0x51), 0x5410);
+    u32 bytes = blend(rotated << 6, rotated >> 2, 0x3F3F3F3F);
+    return bytes ^ rotate_left(bytes, 13) ^ rotate_left(bytes, 23);
+  }
+};
+
+// Round keys, in registers.
+template <bool DECRYPTS> class Cipher {
+  const Tables &tables;
+  u32 keys[32];
+
+public:
+  INLINE Cipher(const Tables &tables, Block key) : tables(tables) {
+    u32 *k = key.words;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+      k[i] ^= SM4_KEY_MASKS.words[i];
+    UNROLL
+    for (int i = 0; i < 32; i++) {
+      k[i % 4] ^=
+          tables.key_function(k[(i + 1) % 4] ^ k[(i + 2) % 4] ^ k[(i + 3) % 4] ^ SM4_KEY_CONSTANTS.words[i]);
+      keys[DECRYPTS ? 31 - i : i] = k[i % 4];
+    }
+  }
+
+  INLINE Block operator()(Block block) const {
+    u32 *x = block.words;
+    UNROLL
+    for (int i = 0; i < 32; i += 2) {
+      // Two rounds share two of their three words.
+      u32 common = opaque(x[(i + 2) % 4] ^ x[(i + 3) % 4]);
+      x[i % 4] = tables.add_round_function(x[i % 4], x[(i + 1) % 4] ^ common ^ keys[i]);
+      x[(i + 1) % 4] = tables.add_round_function(x[(i + 1) % 4], x[i % 4] ^ common ^ keys[i + 1]);
+    }
+    return {{x[3], x[2], x[1], x[0]}};
+  }
+};
+
+} // namespace sm4

@@ -1,0 +1,121 @@
+//! Runs batches on the backends that the scheduler chooses, and keeps their counters.
+
+mod items;
+mod packets;
+
+use std::panic::resume_unwind;
+use std::time::Instant;
+
+use crate::backend::Fault;
+use crate::cpu::{CpuBackend, Workers};
+use crate::cuda::CudaBackend;
+use crate::process::Process;
+use crate::scheduler::{Batch, Load, Observation, Scheduler};
+use crate::status::Ledger;
+use crate::{BackendKind, MissingBackend};
+
+/// The CPU's place among the backends.
+const CPU: usize = 0;
+
+/// A batch's size in bytes is estimated from this many items.
+const SAMPLED_ITEMS: usize = 256;
+
+pub struct Dispatcher {
+    pub cpu: CpuBackend,
+    pub gpus: Vec<CudaBackend>,
+    /// The CPU's, then each GPU's.
+    pub ledgers: Vec<Ledger>,
+    pub missing: Vec<MissingBackend>,
+    pub secrets_on_gpus: bool,
+    pub process: Process,
+    scheduler: Box<dyn Scheduler>,
+}
+
+impl Dispatcher {
+    pub fn new(
+        cpu: CpuBackend,
+        found: Vec<Result<CudaBackend, Fault>>,
+        scheduler: Box<dyn Scheduler>,
+        secrets_on_gpus: bool,
+    ) -> Self {
+        let (mut gpus, mut missing) = (Vec::new(), Vec::new());
+        for gpu in found {
+            match gpu {
+                Ok(gpu) => gpus.push(gpu),
+                Err(reason) => missing.push(MissingBackend { kind: BackendKind::Cuda, reason }),
+            }
+        }
+        let ledgers = [cpu.ledger()].into_iter().chain(gpus.iter().map(CudaBackend::ledger)).collect();
+        Self { cpu, gpus, ledgers, missing, secrets_on_gpus, process: Process::current(), scheduler }
+    }
+
+    /// Each backend that gets a share of `batch`, and how many items.
+    fn place(&self, batch: &Batch, may_use_gpus: bool) -> Vec<(usize, usize)> {
+        let eligible = if may_use_gpus { &self.ledgers } else { &self.ledgers[..=CPU] };
+        let loads: Vec<Load> =
+            eligible.iter().enumerate().filter_map(|(index, ledger)| ledger.load(index)).collect();
+        self.scheduler.place(batch, &loads).counts(batch.items, &loads)
+    }
+
+    /// Counts and times `work`, which returns how many of the items it left to the CPU. After a fault, it sets
+    /// the backend aside and returns false.
+    fn record(&self, backend: usize, batch: Batch, work: impl FnOnce() -> Result<usize, Fault>) -> bool {
+        let ledger = &self.ledgers[backend];
+        let (entry, start) = (ledger.enter(batch), Instant::now());
+        let outcome = work();
+        let (elapsed, overlapped) = (start.elapsed(), entry.overlapped());
+        drop(entry);
+
+        let Ok(left_to_cpu) = outcome.map_err(|fault| ledger.update(|status| status.fault = Some(fault)))
+        else {
+            return false;
+        };
+        ledger.update(|status| status.count(batch.items - left_to_cpu, elapsed));
+        if left_to_cpu > 0 {
+            self.ledgers[CPU].update(|status| status.items += left_to_cpu as u64);
+        }
+        self.scheduler.observe(&Observation::new(batch, backend, elapsed, overlapped));
+        true
+    }
+
+    fn record_on_cpu(&self, batch: Batch, work: impl FnOnce()) {
+        self.record(CPU, batch, || {
+            work();
+            Ok(0)
+        });
+    }
+}
+
+/// The mean of `bytes` over a sample of `count` items, which is not 0.
+fn mean_bytes(count: usize, bytes: impl Fn(usize) -> usize) -> f64 {
+    let samples = (0..count).step_by(count.div_ceil(SAMPLED_ITEMS));
+    samples.clone().map(|index| bytes(index) as f64).sum::<f64>() / samples.len() as f64
+}
+
+/// Runs the shares at once, the first on this thread, and collects what they leave for the CPU.
+///
+/// All the CPU's work starts from this thread. If it is one of rayon's, it must help that pool rather than wait
+/// for it.
+fn together<S: Send, Left: Send>(
+    mut shares: impl Iterator<Item = S>,
+    run: impl Fn(S) -> Option<Left> + Sync,
+) -> Vec<Left> {
+    std::thread::scope(|scope| {
+        let (own, run) = (shares.next(), &run);
+        let others: Vec<_> = shares.map(|share| scope.spawn(move || run(share))).collect();
+        let own = own.and_then(run);
+        let others =
+            others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        own.into_iter().chain(others.flatten()).collect()
+    })
+}
+
+impl Drop for Dispatcher {
+    /// A forked child leaves its parent's pools and pinned memory alone: it has neither the threads nor the pages.
+    fn drop(&mut self) {
+        if !self.process.is_current() {
+            std::mem::forget(std::mem::replace(&mut self.cpu.workers, Workers::Caller));
+            std::mem::forget(std::mem::take(&mut self.gpus));
+        }
+    }
+}
