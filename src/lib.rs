@@ -19,7 +19,8 @@
 //! ```
 //!
 //! [`sm2`], [`sm4`] and [`sm9`] have the keys and the single calls, [`ops`] the batch operations, and [`scheduler`] the policies that
-//! place batches. The `cuda` feature adds the GPU backend.
+//! place batches. [`interop`] has key files and partners' dialects. The `cuda` feature adds the GPU backend, and
+//! `serde` serialises public values.
 //!
 //! The code has not been audited.
 
@@ -47,7 +48,9 @@ pub use identity_cache::IdentityCacheStatus;
 pub use keystream::{KeystreamPool, KeystreamStatus};
 pub use operation::{Input, Operation, OwnedInput};
 pub use pinned::PinnedBuffer;
+pub use sm3;
 pub use smaccel_base::{Error, SharedKey};
+pub use smaccel_interop as interop;
 pub use smaccel_sm2 as sm2;
 pub use smaccel_sm4 as sm4;
 pub use smaccel_sm9 as sm9;

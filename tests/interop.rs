@@ -1,7 +1,7 @@
 //! Runs the known-answer files of `tests/vectors/`, or of the folder that `SMACCEL_VECTORS` names.
 //!
 //! Each case runs as single calls, then on every backend both alone and in the middle of a mixed batch. SM4's
-//! cases run in the same ways on each of its CPU back ends, and on the kernels. What was not run is listed on standard error.
+//! cases run in the same ways on each of its CPU back ends, and on the kernels. No case is skipped.
 
 mod common;
 mod interop_cases;
@@ -9,33 +9,28 @@ mod interop_cases;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use common::{BACKENDS, SM4_ROUTES, assert_ran_on_its_own_backend, say};
-use interop_cases::{Case, Outputs, Route, Runner, sm2, sm3, sm4, sm9};
+use common::{BACKENDS, SM4_ROUTES, Sm4Route, assert_ran_on_its_own_backend, say};
+use interop_cases::{Case, Outputs, Route, Runner, keys, sm2, sm3, sm4, sm9};
 use serde_json::Value;
 use smaccel::Error;
 
-/// The code for a case, or what it needs that this release lacks.
+/// The code for a case, or the name of what it asks for.
 fn runner(algorithm: &str, case: &Case<'_>) -> Result<Runner, String> {
-    for (field, supported) in [("format", &["raw"][..]), ("mode", &["xor", "ecb", "cbc"])] {
-        if algorithm.starts_with("sm9") && case.text(field).is_some_and(|value| !supported.contains(&value)) {
-            return Err(format!("{algorithm} with {field} {}", case.text(field).unwrap()));
-        }
-    }
     Ok(match (algorithm, case.text("op")) {
         ("sm2_sign", _) => sm2::sign,
         ("sm2_encrypt", _) => sm2::encrypt,
         ("sm2_exchange", _) => sm2::exchange,
         ("sm3", Some("sm3")) => sm3::digest,
         ("sm3", Some("kdf")) => sm3::kdf,
+        ("sm3", Some("hmac")) => sm3::hmac,
+        ("sm2_keys", _) => keys::sm2,
+        ("sm9_keys", _) => keys::sm9,
         ("sm3", Some(other)) => return Err(format!("sm3 with op {other}")),
         ("sm9_pairing", _) => sm9::group,
         ("sm9_keygen", _) => sm9::keygen,
         ("sm9_sign", _) => sm9::sign,
         ("sm9_kem", _) => sm9::kem,
-        ("sm9_encrypt", _) if !case.has("ct") => {
-            return Err("sm9_encrypt with no ciphertext to refuse".into());
-        }
-        ("sm9_encrypt", _) => sm9::encrypt,
+        ("sm9_encrypt" | "sm9_encrypt_gmssl", _) => sm9::encrypt,
         ("sm9_exchange", _) => sm9::exchange,
         _ => return Err(algorithm.into()),
     })
@@ -73,7 +68,7 @@ fn known_answers() {
     let files: BTreeMap<String, Value> =
         paths.map(|path| (path.file_stem().unwrap().display().to_string(), read(&path))).collect();
 
-    let (mut runnable, mut ciphers, mut skipped) = (Vec::new(), Vec::new(), BTreeMap::<String, usize>::new());
+    let (mut runnable, mut ciphers) = (Vec::new(), Vec::new());
     for (name, file) in &files {
         for test in file["tests"].as_array().unwrap_or_else(|| panic!("{name}.json has no list of tests")) {
             let case = Case(test);
@@ -81,14 +76,15 @@ fn known_answers() {
             match runner(algorithm, &case) {
                 _ if algorithm == "sm4" => ciphers.push((name, case)),
                 Ok(runner) => runnable.push((name, case, runner)),
-                Err(what) => *skipped.entry(format!("{name}.json: {what}")).or_default() += 1,
+                Err(what) => panic!("{name}.json {} asks for {what}, which is unknown", test["id"]),
             }
         }
     }
 
     let failures_of = |(number, (name, case, runner)): (usize, &(&String, Case<'_>, Runner))| {
-        let batches =
-            BACKENDS.iter().flat_map(|backend| [Route::alone(backend), Route::mixed(backend, number)]);
+        // A key file is not read on a backend.
+        let backends = BACKENDS.iter().filter(|_| !case.has("format") || case.has("ct") || case.has("sig"));
+        let batches = backends.flat_map(|backend| [Route::alone(backend), Route::mixed(backend, number)]);
         let describe = |route: Route<'_>| {
             failure(runner(case, &route), case)
                 .map(|why| format!("{name}.json {} ({}), {route}: {why}", case.0["id"], case.0["comment"]))
@@ -105,7 +101,8 @@ fn known_answers() {
     });
 
     say(&format!("ran {} cases as single calls and on {}", runnable.len(), names.join(", ")));
-    for route in SM4_ROUTES.iter().filter(|_| !ciphers.is_empty()) {
+    let failures_on = |route: &Sm4Route| {
+        let mut failures = Vec::new();
         for (name, case) in &ciphers {
             let single = route.engine.gpus().is_empty().then(|| sm4::modes(case, route.backend));
             let batches = [true, false].into_iter().filter(|_| sm4::packet_mode(case).is_some());
@@ -116,16 +113,15 @@ fn known_answers() {
                 .extend(wrong.map(|why| format!("{name}.json {} on {}: {why}", case.0["id"], route.name)));
         }
         let status = route.engine.backends().pop().unwrap();
-        assert_eq!(status.fault, None);
-        say(&format!(
-            "ran {} SM4 cases with {}, and {} packets on its backend",
-            ciphers.len(),
-            route.name,
-            status.items
-        ));
-    }
-    skipped.iter().for_each(|(what, count)| say(&format!("NOT RUN: {count} cases of {what}")));
-    assert!(runnable.len() + ciphers.len() > 0, "{} has no case that this release can run", folder.display());
+        assert!(status.fault.is_none() && (status.items > 0 || ciphers.len() < 10), "{status:?}");
+        say(&format!("ran {} SM4 cases with {}", ciphers.len(), route.name));
+        failures
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = SM4_ROUTES.iter().map(|route| scope.spawn(|| failures_on(route))).collect();
+        failures.extend(workers.into_iter().flat_map(|worker| worker.join().unwrap()));
+    });
+    assert!(runnable.len() + ciphers.len() > 0, "{} has no cases", folder.display());
     assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
     BACKENDS.iter().for_each(|backend| assert_ran_on_its_own_backend(&backend.engine));
 }

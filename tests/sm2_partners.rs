@@ -1,10 +1,9 @@
-//! Signatures and ciphertexts go both ways with RustCrypto's `sm2`, and with the `openssl` program.
-
-use std::path::Path;
-use std::process::Command;
+//! Keys, signatures and ciphertexts go both ways with RustCrypto's `sm2`.
 
 use rustcrypto_sm2::dsa::{SigningKey, VerifyingKey};
-use rustcrypto_sm2::pkcs8::{DecodePrivateKey, EncodePublicKey};
+use rustcrypto_sm2::pkcs8::{
+    DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, LineEnding,
+};
 use rustcrypto_sm2::pke::{DecryptingKey, EncryptingKey, Mode};
 use rustcrypto_sm2::{PublicKey as TheirPublicKey, SecretKey};
 use smaccel::sm2::signature::hazmat::{PrehashSigner, PrehashVerifier};
@@ -75,58 +74,14 @@ fn ciphertexts_go_both_ways_with_rustcrypto() {
     }
 }
 
-/// Its standard output, if it succeeded.
-fn openssl(folder: &Path, arguments: &str) -> Option<Vec<u8>> {
-    let output = Command::new("openssl")
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .output()
-        .expect("openssl must be installed");
-    eprint!("{}", String::from_utf8_lossy(&output.stderr));
-    output.status.success().then_some(output.stdout)
-}
-
 #[test]
-#[ignore = "needs the openssl program"]
-fn signatures_and_ciphertexts_go_both_ways_with_openssl() {
-    let folder = tempfile::tempdir().unwrap();
-    let (run, write) = (
-        |arguments: &str| openssl(folder.path(), arguments),
-        |name: &str, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap(),
-    );
-    for (identity, message) in IDENTITIES.into_iter().cycle().zip(messages()) {
-        // RustCrypto only carries the keys in and out of OpenSSL's files.
-        let pem = run("genpkey -algorithm EC -pkeyopt ec_paramgen_curve:SM2").unwrap();
-        let secret = SecretKey::from_pkcs8_pem(str::from_utf8(&pem).unwrap()).unwrap();
-        let ours =
-            PrivateKey::from_bytes(&secret.to_bytes()).unwrap().with_identity(identity.as_bytes()).unwrap();
-        let public: &PublicKey = ours.public_key();
-        write("key.pem", &pem);
-        write(
-            "public.der",
-            TheirPublicKey::from_sec1_bytes(&public.to_bytes())
-                .unwrap()
-                .to_public_key_der()
-                .unwrap()
-                .as_bytes(),
-        );
-        write("message", &message);
+fn keys_go_both_ways_through_the_pkcs8_traits() {
+    let ours = PrivateKey::generate();
+    let theirs = SecretKey::from_pkcs8_pem(&ours.to_pkcs8_pem(LineEnding::LF).unwrap()).unwrap();
+    assert_eq!(PrivateKey::from_pkcs8_der(theirs.to_pkcs8_der().unwrap().as_bytes()).unwrap(), ours);
 
-        let signing = format!("pkeyutl -rawin -digest sm3 -pkeyopt distid:{identity} -in message");
-        let theirs = run(&format!("{signing} -sign -inkey key.pem")).unwrap();
-        assert_eq!(public.verify(&message, &Signature::from_der(&theirs).unwrap()), Ok(()));
-        for (signed, is_valid) in [(&message[..], true), (b"another message", false)] {
-            write("signature", &ours.sign(signed).to_der());
-            assert_eq!(
-                run(&format!("{signing} -verify -pubin -keyform DER -inkey public.der -sigfile signature"))
-                    .is_some(),
-                is_valid
-            );
-        }
-
-        let theirs = run("pkeyutl -encrypt -pubin -keyform DER -inkey public.der -in message").unwrap();
-        assert_eq!(ours.decrypt(&Ciphertext::from_bytes(&theirs, Layout::Der).unwrap()).unwrap(), message);
-        write("ciphertext", &public.encrypt(&message).unwrap().to_bytes(Layout::Der));
-        assert_eq!(run("pkeyutl -decrypt -inkey key.pem -in ciphertext"), Some(message));
-    }
+    let public = ours.public_key().to_public_key_der().unwrap();
+    assert_eq!(TheirPublicKey::from_public_key_der(public.as_bytes()).unwrap(), theirs.public_key());
+    let pem = theirs.public_key().to_public_key_pem(LineEnding::CRLF).unwrap();
+    assert_eq!(PublicKey::from_public_key_pem(&pem).unwrap(), *ours.public_key());
 }

@@ -74,7 +74,8 @@ impl Sm9Encrypt {
         Self { master: master.clone(), cipher: Cipher::Stream }
     }
 
-    /// The same with another cipher. For SM4 a GPU derives the keys, and the host encrypts.
+    /// The same with another cipher. For SM4 a GPU derives the keys, and the host encrypts. GmSSL's dialect runs on
+    /// the CPU.
     #[must_use]
     pub fn with_cipher(self, cipher: Cipher) -> Self {
         Self { cipher, ..self }
@@ -128,7 +129,7 @@ impl Described for Sm9Decrypt {
 
 fn payload_for<'a>(cipher: Cipher, identity: &'a [u8], text: &'a [u8]) -> Payload<'a> {
     match cipher {
-        Cipher::Stream => Payload::new(identity, text, text.len()),
+        Cipher::Stream | Cipher::StreamHmac => Payload::new(identity, text, text.len()),
         _ => Payload::new(identity, &[], BLOCK_KEYS_LEN),
     }
 }

@@ -1,5 +1,6 @@
 //! How each file's cases are run. `tests/vectors/README.md` describes the fields.
 
+pub mod keys;
 pub mod sm2;
 pub mod sm3;
 pub mod sm4;

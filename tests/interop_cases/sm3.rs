@@ -25,3 +25,7 @@ pub fn kdf(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
     derive_each(&hashers, keys.iter_mut().map(Vec::as_mut_slice));
     Ok(vec![("key", keys.remove(lane))])
 }
+
+pub fn hmac(case: &Case<'_>, _: &Route<'_>) -> Result<Outputs, Error> {
+    Ok(vec![("tag", smaccel::sm9::internals::hmac_sm3(&case.bytes("key"), &case.bytes("msg")).into())])
+}

@@ -85,7 +85,11 @@ pub fn keygen(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
 
 pub fn sign(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
     let (public, uid, message) = (public_key::<Signing>(case)?, case.bytes("uid"), case.bytes("msg"));
-    let signature = Signature::from_bytes(&case.bytes("sig"))?;
+    let is_der = case.text("format") == Some("der");
+    let signature = if is_der { Signature::from_der } else { Signature::from_bytes }(&case.bytes("sig"))?;
+    let encode = |signature: Signature| {
+        vec![("sig", if is_der { signature.to_der() } else { signature.to_bytes().into() })]
+    };
     route.call(
         None,
         (&uid[..], &message[..], signature),
@@ -94,7 +98,7 @@ pub fn sign(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
         |engine, items| engine.run(&ops::Sm9Verify::new(&public), &items),
     )?;
     if !case.has("r") {
-        return Ok(vec![("sig", signature.to_bytes().into())]);
+        return Ok(encode(signature));
     }
 
     let key = UserKey::from_bytes(&case.bytes("user_private"), &public)?;
@@ -106,7 +110,7 @@ pub fn sign(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
         |(key, message)| Ok(key.sign(message)),
         |engine, items| engine.run(&ops::Sm9Sign::new(&public), &items),
     )?;
-    Ok(vec![("sig", made.to_bytes().into())])
+    Ok(encode(made))
 }
 
 pub fn kem(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
@@ -131,6 +135,10 @@ pub fn kem(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
         )?;
         outputs.extend([("key", sent.as_bytes().to_vec()), ("c", made.to_bytes().into())]);
     }
+    if case.has("package") {
+        outputs.push(("package", encapsulation.to_key_package(&received).to_vec()));
+        assert_eq!(Encapsulation::from_key_package(&case.bytes("package"))?, (received, encapsulation));
+    }
     Ok(outputs)
 }
 
@@ -140,10 +148,16 @@ pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
     let cipher = match case.text("mode") {
         Some("ecb") => Cipher::Sm4Ecb,
         Some("cbc") => Cipher::Sm4Cbc,
+        Some("ofb") => Cipher::Sm4Ofb,
+        Some("cfb") => Cipher::Sm4Cfb,
+        _ if case.has("mac") => Cipher::StreamHmac,
         _ => Cipher::Stream,
     };
-    let ciphertext = Ciphertext::from_bytes_with(&case.bytes("ct"), cipher)?;
-    let as_stream = Ciphertext::from_bytes(&case.bytes("ct"))?;
+    let is_der = case.text("format") == Some("der");
+    let read = if is_der { Ciphertext::from_der_with } else { Ciphertext::from_bytes_with };
+    let write = if is_der { Ciphertext::to_der } else { Ciphertext::to_bytes };
+    let ciphertext = read(&case.bytes("ct"), cipher)?;
+    let as_stream = Ciphertext::from_bytes(&ciphertext.to_bytes())?;
     let message = route.call(
         None,
         (&key, &uid[..], &ciphertext),
@@ -151,7 +165,7 @@ pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
         |(key, uid, ciphertext)| key.decrypt(uid, ciphertext),
         |engine, items| engine.run(&ops::Sm9Decrypt::new(), &items),
     )?;
-    let mut outputs = vec![("msg", message.clone())];
+    let mut outputs = vec![("msg", message.clone()), ("ct", write(&ciphertext))];
     if case.has("r") {
         let made = route.call(
             case.nonce("r"),
@@ -160,12 +174,12 @@ pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
             |(uid, message)| public.encrypt_with(cipher, uid, message),
             |engine, items| engine.run(&ops::Sm9Encrypt::new(&public).with_cipher(cipher), &items),
         )?;
-        if cipher == Cipher::Sm4Cbc {
+        if matches!(cipher, Cipher::Sm4Cbc | Cipher::Sm4Ofb | Cipher::Sm4Cfb) {
             // The IV is ours, so only C1 can match.
-            outputs.push(("ct", [&made.to_bytes()[..64], &case.bytes("ct")[64..]].concat()));
+            assert_eq!(made.to_bytes()[..64], ciphertext.to_bytes()[..64]);
             outputs.push(("msg", key.decrypt(&uid, &made)?));
         } else {
-            outputs.push(("ct", made.to_bytes()));
+            outputs.push(("ct", write(&made)));
         }
     }
     Ok(outputs)

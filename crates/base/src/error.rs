@@ -26,7 +26,7 @@ pub enum Error {
     BadConfirmation,
     /// The standard cannot encrypt an empty message.
     EmptyMessage,
-    /// A message to encrypt is longer than 1 GiB for SM2, or than the KDF's stream for SM9.
+    /// A message to encrypt is longer than 1 GiB.
     MessageTooLong,
     /// A key of no bytes, or of more than [`SharedKey::MAX_LEN`], was asked for.
     KeyLength,
@@ -44,6 +44,32 @@ pub enum Error {
     UnexpectedDer,
     /// An SM2 ciphertext is C1C2C3 and was read as C1C3C2, or the reverse.
     SwappedLayout,
+    /// An SM9 ciphertext's DER names another cipher than the reader did.
+    WrongCipher,
+    /// Text is not the hexadecimal or the PEM that it should be.
+    MalformedText,
+    /// A file holds no key in a known form.
+    NoKey,
+    /// A file holds more than one key or value, or reads in two ways.
+    AmbiguousFile,
+    /// A key file is larger than 1 MiB.
+    FileTooLarge,
+    /// A file holds a key for another algorithm, curve, scheme or role.
+    WrongKeyType,
+    /// The public key in a file is not that of the private key beside it.
+    KeyMismatch,
+    /// An SM9 user key is stored without the master public key that it was issued under.
+    MasterPublicKeyNeeded,
+    /// A key file is encrypted.
+    PasswordNeeded,
+    /// A password does not open a key file.
+    WrongPassword,
+    /// A key file is encrypted by a scheme that is not supported.
+    UnsupportedEncryption,
+    /// A key file asks for more than ten million PBKDF2 iterations.
+    TooManyIterations,
+    /// A name is not that of a profile.
+    UnknownProfile,
     /// An SM4 key does not have 16 bytes, or an XTS key 32.
     CipherKeyLength,
     /// An IV or a tweak does not have 16 bytes, or a GCM nonce is empty.
@@ -77,9 +103,7 @@ impl fmt::Display for Error {
             Self::DecryptionFailed => "the ciphertext was altered, or is for another identity or key",
             Self::BadConfirmation => "the peer's confirmation does not match the derived key",
             Self::EmptyMessage => "an empty message cannot be encrypted",
-            Self::MessageTooLong => {
-                "the message is too long to encrypt: SM2 takes 1 GiB, and SM9 just under 128 GiB"
-            }
+            Self::MessageTooLong => "SM2 and SM9 encrypt at most 1 GiB",
             Self::KeyLength => return write!(formatter, "a key must have 1 to {} bytes", SharedKey::MAX_LEN),
             Self::UnusableIdentity => "this master key has no user key for this identity",
             Self::WrongMasterKey => "the user key was not issued under this batch's master key",
@@ -90,6 +114,21 @@ impl fmt::Display for Error {
             Self::SwappedLayout => {
                 "the ciphertext has C2 and C3 in the other order: C1C2C3 for C1C3C2, or the reverse"
             }
+            Self::WrongCipher => "the ciphertext was made with another cipher than the one that was named",
+            Self::MalformedText => "the hexadecimal or PEM text is damaged or cut short",
+            Self::NoKey => "found no key in PEM, DER, hexadecimal or raw form (text must be UTF-8, not UTF-16)",
+            Self::AmbiguousFile => "the file holds more than one key or value, or reads in two ways",
+            Self::FileTooLarge => "a key file has at most 1 MiB",
+            Self::WrongKeyType => "the key is for another algorithm, curve, scheme or role",
+            Self::KeyMismatch => "the file's public key does not belong to its private key",
+            Self::MasterPublicKeyNeeded => "the user key is stored without its master public key",
+            Self::PasswordNeeded => "the key is encrypted, and needs its password",
+            Self::WrongPassword => "the password is wrong, or the key file is damaged",
+            Self::UnsupportedEncryption => {
+                "the key's encryption is not PKCS#8 with PBKDF2 over SM3 or SHA-2, and SM4 or AES in CBC"
+            }
+            Self::TooManyIterations => "the key file asks for more than 10000000 PBKDF2 iterations",
+            Self::UnknownProfile => "no profile has this name",
             Self::CipherKeyLength => "an SM4 key has 16 bytes, and an XTS key 32",
             Self::IvLength => "an IV or a tweak has 16 bytes, and a GCM nonce at least one",
             Self::DataLength => "the data is not whole blocks, is too short or long for its mode, or differs in length from its output",

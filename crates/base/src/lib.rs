@@ -11,6 +11,8 @@ mod bytes;
 mod error;
 #[allow(missing_docs)]
 mod seed;
+#[cfg(feature = "serde")]
+mod serde;
 #[allow(missing_docs)]
 mod shared_key;
 
@@ -20,6 +22,9 @@ pub use shared_key::SharedKey;
 
 #[doc(hidden)]
 pub mod internals {
+    #[cfg(feature = "serde")]
+    pub use serdect;
+
     pub use crate::agreement::Agreement;
     pub use crate::bytes::{debug_bytes, is_all_zero, xor};
     pub use crate::seed::{Seed, Streams, chacha20_block};

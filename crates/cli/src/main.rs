@@ -1,16 +1,30 @@
 //! The `smaccel` program.
 
+mod any_key;
 mod devices;
+mod enrol;
+mod input;
+mod inspect;
+mod key_options;
+mod options;
+mod output;
+mod password;
+mod sm2;
+mod sm3;
+mod sm4;
+mod sm9;
 mod speed;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use smaccel::Error;
 
-/// SM2, SM4 and SM9 on CPU lanes and CUDA GPUs.
+/// SM2, SM4 and SM9 on CPU lanes and CUDA GPUs
 #[derive(Parser)]
 #[command(name = "smaccel", version)]
+#[command(after_help = "The exit status is 0 for success, 1 for a failed check, and 2 for unusable input.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -18,30 +32,61 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// List the backends, and why any is missing.
+    /// Keys, signatures and encryption
+    #[command(subcommand)]
+    Sm2(sm2::Command),
+    /// Hash files
+    Sm3(sm3::Options),
+    /// Encrypt under a shared key
+    #[command(subcommand)]
+    Sm4(sm4::Command),
+    /// Identity-based keys, signatures and encryption
+    #[command(subcommand)]
+    Sm9(sm9::Command),
+    /// Say what a key, a signature or a ciphertext is, and which profile fits it
+    Inspect(inspect::Options),
+    /// List the backends, and why any is missing
     Devices,
-    /// Time the public API, and check a sample of the results.
+    /// Time the public API, and check a sample of the results
     Speed(speed::Options),
 }
 
+const FAILED_CHECK: u8 = 1;
+const UNUSABLE_INPUT: u8 = 2;
+
 fn main() -> ExitCode {
-    let output = &mut io::stdout().lock();
     let outcome = match Arguments::parse().command {
-        Command::Devices => devices::list(output),
-        Command::Speed(options) => speed::run(&options, output),
+        Command::Sm2(command) => sm2::run(command),
+        Command::Sm3(options) => sm3::run(&options),
+        Command::Sm4(command) => sm4::run(command),
+        Command::Sm9(command) => sm9::run(command),
+        Command::Inspect(options) => inspect::run(&options),
+        Command::Devices => devices::list(&mut io::stdout()),
+        Command::Speed(options) => speed::run(&options, &mut io::stdout()),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("smaccel: {error:#}");
-            ExitCode::FAILURE
-        }
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
     }
+    eprintln!("smaccel: {error:#}");
+    if let Some(hint) = error.downcast_ref().and_then(hint) {
+        eprintln!("hint: {hint}");
+    }
+    ExitCode::from(match error.downcast_ref() {
+        Some(Error::BadSignature | Error::DecryptionFailed | Error::BadPadding) => FAILED_CHECK,
+        _ => UNUSABLE_INPUT,
+    })
+}
+
+fn hint(error: &Error) -> Option<&'static str> {
+    Some(match error {
+        Error::BadSignature => {
+            "`smaccel inspect` with the same key, signature and file tries other identities"
+        }
+        Error::ExpectedDer | Error::UnexpectedDer | Error::SwappedLayout | Error::WrongCipher => {
+            "`smaccel inspect --key KEY FILE` says which options fit"
+        }
+        Error::MasterPublicKeyNeeded => "give it with --master FILE",
+        _ => return None,
+    })
 }

@@ -18,6 +18,17 @@ pub const DEFAULT_IDENTITY: &[u8] = b"1234567812345678";
 /// The standard counts an identity's bits in two bytes.
 pub const MAX_IDENTITY_LEN: usize = 8191;
 
+fn padded_integer(bytes: &[u8]) -> Result<Zeroizing<[u8; 32]>, Error> {
+    let digits = match bytes.len() {
+        1..=32 => bytes,
+        33 if bytes[0] == 0 => &bytes[1..],
+        _ => return Err(Error::WrongLength),
+    };
+    let mut padded = Zeroizing::new([0; 32]);
+    padded[32 - digits.len()..].copy_from_slice(digits);
+    Ok(padded)
+}
+
 /// A public key, with the identity that its signatures and key exchanges are bound to.
 #[derive(Clone, Copy)]
 pub struct PublicKey {
@@ -31,6 +42,11 @@ impl PublicKey {
     /// Reads and validates a point: `04 ‖ x ‖ y`, the same without `04`, or the compressed or hybrid form.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         Point::from_bytes(bytes).map(|point| Self { point, z: None })
+    }
+
+    /// Reads coordinates as big-number libraries write them: without their leading zeros, or with Java's extra one.
+    pub fn from_integer_coordinates(x: &[u8], y: &[u8]) -> Result<Self, Error> {
+        Self::from_bytes([*padded_integer(x)?, *padded_integer(y)?].as_flattened())
     }
 
     /// `04 ‖ x ‖ y`. It does not record the identity.
@@ -119,14 +135,7 @@ impl PrivateKey {
     /// Reads an integer as big-number libraries write it: without its leading zeros, or with Java's extra one.
     /// A key that was cut short also reads, as another key, so prefer [`from_bytes`](Self::from_bytes).
     pub fn from_integer_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let digits = match bytes {
-            [0, digits @ ..] if digits.len() == 32 => digits,
-            _ if (1..=32).contains(&bytes.len()) => bytes,
-            _ => return Err(Error::WrongLength),
-        };
-        let mut padded = Zeroizing::new([0; 32]);
-        padded[32 - digits.len()..].copy_from_slice(digits);
-        Self::from_bytes(&*padded)
+        Self::from_bytes(&*padded_integer(bytes)?)
     }
 
     /// The big-endian integer. It does not record the identity.

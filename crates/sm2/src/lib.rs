@@ -25,15 +25,22 @@ pub mod exchange;
 
 mod ciphertext;
 mod encrypt;
+#[cfg(feature = "pkcs8")]
+#[allow(missing_docs)]
+mod key_der;
 mod keys;
 #[allow(missing_docs)]
 mod protocol;
+#[cfg(feature = "serde")]
+mod serde;
 mod sign;
 mod signature_format;
 mod traits;
 
 pub use ciphertext::{Ciphertext, Layout, PointForm};
 pub use keys::{DEFAULT_IDENTITY, MAX_IDENTITY_LEN, PrivateKey, PublicKey};
+#[cfg(feature = "pkcs8")]
+pub use pkcs8;
 pub use sign::MessageStream;
 pub use signature;
 pub use signature_format::Signature;
@@ -41,6 +48,8 @@ pub use smaccel_base::{Error, SharedKey};
 
 #[doc(hidden)]
 pub mod internals {
+    #[cfg(feature = "pkcs8")]
+    pub use crate::key_der::*;
     pub use crate::protocol::encrypt::*;
     pub use crate::protocol::exchange::*;
     pub use crate::protocol::keys::*;

@@ -15,14 +15,14 @@
 //! ```
 
 use alloc::vec::Vec;
-use core::fmt;
 
 use rand_core::CryptoRng;
 use smaccel_base::internals::Seed;
 use smaccel_curve::internals::{G1, Isa};
 
+pub use crate::ciphertext::{Cipher, Ciphertext};
 use crate::protocol::{encrypt as protocol, only};
-use crate::{Encryption, Error, SharedKey, wire};
+use crate::{Encryption, Error, SharedKey};
 
 /// The master key for encryption.
 pub type MasterKey = crate::MasterKey<Encryption>;
@@ -37,60 +37,6 @@ element_type!(
     /// The standard's C: what a user needs to derive an encapsulated key.
     Encapsulation(G1), 65, "`04 ‖ x ‖ y`, or `02` or `03` and `x`"
 );
-
-/// How a message is encrypted under the derived key.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Cipher {
-    /// The KDF's output is the key stream.
-    #[default]
-    Stream,
-    /// SM4 in ECB with PKCS#7, in which equal blocks of a message encrypt alike.
-    Sm4Ecb,
-    /// SM4 in CBC with PKCS#7. The IV leads C2.
-    Sm4Cbc,
-}
-
-/// An encrypted message, tagged with SM3(C2 ‖ K2).
-#[derive(Clone, PartialEq, Eq)]
-pub struct Ciphertext {
-    pub(crate) c1: Encapsulation,
-    pub(crate) c2: Vec<u8>,
-    pub(crate) c3: [u8; 32],
-    pub(crate) cipher: Cipher,
-}
-
-impl Ciphertext {
-    /// Reads `x ‖ y ‖ C3 ‖ C2`, with no leading `04`, and validates the point. The cipher is the stream.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Self::from_bytes_with(bytes, Cipher::Stream)
-    }
-
-    /// The same for any cipher. The bytes do not say which they were made with, and the tag does not cover it, so
-    /// never let a sender choose.
-    pub fn from_bytes_with(bytes: &[u8], cipher: Cipher) -> Result<Self, Error> {
-        let (c1, rest) = bytes.split_first_chunk::<64>().ok_or(Error::WrongLength)?;
-        let (c3, c2) = rest.split_first_chunk().filter(|(_, c2)| !c2.is_empty()).ok_or(Error::WrongLength)?;
-        protocol::check_message_len(c2.len())?;
-        Ok(Self { c1: Encapsulation(G1::from_coordinates(c1)?), c2: c2.to_vec(), c3: *c3, cipher })
-    }
-
-    /// The cipher that it was made with, or read as.
-    pub fn cipher(&self) -> Cipher {
-        self.cipher
-    }
-
-    /// `x ‖ y ‖ C3 ‖ C2`. With the stream cipher, that is 96 bytes more than the message.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        [&self.c1.0.to_coordinates()[..], &self.c3, &self.c2].concat()
-    }
-}
-
-impl fmt::Debug for Ciphertext {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        wire::debug_bytes(formatter, "Ciphertext", &self.to_bytes())
-    }
-}
 
 impl MasterPublicKey {
     /// A new key of `key_len` bytes, and its encapsulation for `identity`.

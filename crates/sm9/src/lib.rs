@@ -31,11 +31,15 @@ pub mod exchange;
 pub mod group;
 pub mod sign;
 
+mod ciphertext;
+mod der_forms;
 mod keys;
 #[allow(missing_docs)]
 mod protocol;
 #[allow(missing_docs)]
 mod scheme;
+#[cfg(feature = "serde")]
+mod serde;
 
 pub use keys::{MasterKey, MasterPublicKey, UserKey};
 pub use scheme::{Encryption, Exchange, Scheme, Signing};

@@ -23,7 +23,7 @@ use smaccel_curve::internals::{Element, G1, Isa, Scalar};
 use smaccel_hash::internals::Hasher;
 
 use crate::protocol::{only, sign as protocol};
-use crate::{Error, Signing, group, wire};
+use crate::{Error, Signing, der_forms, group, wire};
 
 /// The master key for signatures.
 pub type MasterKey = crate::MasterKey<Signing>;
@@ -45,6 +45,11 @@ impl Signature {
     /// Reads and validates `h ‖ 04 ‖ x ‖ y`. S may also be compressed.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (h, s) = bytes.split_at_checked(32).ok_or(Error::WrongLength)?;
+        Self::from_fields(h, s)
+            .map_err(|error| if der_forms::is_signature(bytes) { Error::UnexpectedDer } else { error })
+    }
+
+    pub(crate) fn from_fields(h: &[u8], s: &[u8]) -> Result<Self, Error> {
         let s = G1::from_bytes(s)?;
         Ok(Self { h: group::Scalar::from_bytes(h)?.0, s })
     }

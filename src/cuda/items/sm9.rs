@@ -138,7 +138,7 @@ impl DeviceOperation for Sm9Encrypt {
     }
 
     fn accepts(&self, (_, message): Self::Item<'_>) -> bool {
-        self.cipher != Cipher::Stream || parts::check_message_len(message.len()).is_ok()
+        self.cipher != Cipher::StreamHmac && !message.is_empty()
     }
 
     fn unpacker(&self) -> impl Fn(Self::Item<'_>, &Encapsulated, &[u8]) -> Outcome<Self> {
@@ -185,6 +185,10 @@ impl DeviceOperation for Sm9Decrypt {
 
     fn launch<'s, 'a: 's>(&'s self, items: impl Items<Self::Item<'a>>) -> Launch<'s> {
         Launch::of(c"sm9_decapsulate").table(TABLE_KEY, shared_lines(items.map(|item| item.0)))
+    }
+
+    fn accepts(&self, (.., ciphertext): Self::Item<'_>) -> bool {
+        ciphertext.cipher() != Cipher::StreamHmac
     }
 
     fn pack((key, _, ciphertext): Self::Item<'_>) -> DecapsulateInput {

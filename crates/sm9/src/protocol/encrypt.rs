@@ -3,9 +3,10 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use hmac::{Hmac, KeyInit, Mac};
 use smaccel_base::internals::{Streams, is_all_zero, key_bytes_mut, usable_key_len, xor, zeroed_key};
 use smaccel_curve::internals::{G1, Gt, Isa, PerLane, draw_nonce};
-use smaccel_hash::internals::{Hasher, Hashers, MAX_DERIVED_LEN, derive_each, finalize_each, update_each};
+use smaccel_hash::internals::{Hasher, Hashers, Sm3, derive_each, finalize_each, update_each};
 use subtle::ConstantTimeEq;
 use zeroize::{Zeroize, Zeroizing};
 
@@ -18,6 +19,9 @@ use crate::{Error, SharedKey};
 /// The length of K2, which follows the key stream K1.
 const TAG_KEY_LEN: usize = 32;
 
+/// As in SM2, so that every ciphertext has a DER form.
+const MAX_MESSAGE_LEN: usize = 1 << 30;
+
 /// An identity and a key length.
 pub type EncapsulateItem<'a> = (&'a [u8], usize);
 pub type DecapsulateItem<'a> = (&'a UserKey, &'a [u8], &'a Encapsulation, usize);
@@ -28,9 +32,29 @@ pub type DecryptItem<'a> = (&'a UserKey, &'a [u8], &'a Ciphertext);
 pub fn check_message_len(len: usize) -> Result<usize, Error> {
     match len {
         0 => Err(Error::EmptyMessage),
-        _ if len as u64 > MAX_DERIVED_LEN - TAG_KEY_LEN as u64 => Err(Error::MessageTooLong),
-        _ => Ok(len),
+        1..=MAX_MESSAGE_LEN => Ok(len),
+        _ => Err(Error::MessageTooLong),
     }
+}
+
+/// GmSSL's tag.
+pub fn hmac_sm3(key: &[u8], message: &[u8]) -> [u8; 32] {
+    let mac = Hmac::<Sm3>::new_from_slice(key).expect("HMAC takes a key of any length");
+    mac.chain_update(message).finalize().into_bytes().0
+}
+
+/// The tag of each C2 under its K2.
+fn tags<'a>(count: usize, item: impl Fn(usize) -> (Cipher, &'a [u8], &'a [u8])) -> PerLane<[u8; 32]> {
+    let (items, mut hashers) = (each(count, item), Hasher::many(count, &[]));
+    update_each(&mut hashers, |i| if items[i].0 == Cipher::Stream { items[i].1 } else { &[] });
+    update_each(&mut hashers, |i| items[i].2);
+    let mut tags = finalize_each(hashers);
+    for (tag, &(cipher, c2, k2)) in tags.iter_mut().zip(&items) {
+        if cipher == Cipher::StreamHmac {
+            *tag = hmac_sm3(k2, c2);
+        }
+    }
+    tags
 }
 
 /// Hashers that have read the KDF's input C ‖ w ‖ ID.
@@ -91,7 +115,7 @@ pub fn encrypt_each(
     items: &[EncryptItem<'_>],
     streams: Streams<'_>,
 ) -> PerLane<Result<Ciphertext, Error>> {
-    if cipher != Cipher::Stream {
+    if !cipher.is_stream() {
         let sent =
             encapsulate_each(isa, master, &each(items.len(), |i| (items[i].0, BLOCK_KEYS_LEN)), streams);
         let seal = |sent: Result<(SharedKey, _), _>, message| {
@@ -110,9 +134,10 @@ pub fn encrypt_each(
     for (i, body) in bodies.iter_mut().enumerate() {
         xor(body, &items[i].1[..lens[i].unwrap_or(0)]);
     }
-    let mut hashers = Hasher::many(items.len(), &[]);
-    update_each(&mut hashers, |i| &bodies[i]);
-    let c3 = finalize_each(hashers); // A7
+    let c3 = tags(items.len(), |i| {
+        let (c2, k2) = bodies[i].split_at(bodies[i].len() - TAG_KEY_LEN);
+        (cipher, c2, k2)
+    }); // A7
     let result = |(i, body): (usize, Vec<u8>)| {
         let c2 = without_tag_key(body);
         lens[i].and(finite(c1[i])).map(|c1| Ciphertext { c1: Encapsulation(c1), c2, c3: c3[i], cipher })
@@ -136,7 +161,7 @@ pub fn decapsulate_each(isa: Isa, items: &[DecapsulateItem<'_>]) -> PerLane<Resu
 pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u8>, Error>> {
     // B1: parsing has checked C1.
     let count = items.len();
-    let is_stream = |i: usize| items[i].2.cipher == Cipher::Stream;
+    let is_stream = |i: usize| items[i].2.cipher.is_stream();
     let (c1, c2) = (
         each(count, |i| items[i].2.c1.0),
         each(count, |i| if is_stream(i) { &items[i].2.c2[..] } else { &[] }),
@@ -147,10 +172,7 @@ pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u
     });
     derive_each(&kdf_inputs(&c1, w, &each(count, |i| items[i].1)), keys.iter_mut().map(|key| &mut key[..])); // B3
 
-    let mut hashers = Hasher::many(count, &[]);
-    update_each(&mut hashers, |i| c2[i]);
-    update_each(&mut hashers, |i| &keys[i][c2[i].len()..]);
-    let tags = Zeroizing::new(finalize_each(hashers)); // B4
+    let tags = Zeroizing::new(tags(count, |i| (items[i].2.cipher, c2[i], &keys[i][c2[i].len()..]))); // B4
     each(count, |i| {
         if !is_stream(i) {
             return open_blocks(items[i].2, &keys[i]);

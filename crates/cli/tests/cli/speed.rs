@@ -1,5 +1,3 @@
-//! The program, as a user runs it.
-
 use std::process::Command;
 
 use serde_json::Value;

@@ -1,0 +1,91 @@
+//! Files and standard input.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use smaccel::Error;
+use smaccel::interop::unarmor;
+
+/// The longest message that a command holds in memory.
+pub const MESSAGE_LIMIT: u64 = 256 << 20;
+
+/// Room for such a message's ciphertext, in wrapped hexadecimal.
+pub const CIPHERTEXT_LIMIT: u64 = 576 << 20;
+
+/// For keys, signatures and passwords.
+pub const SMALL_LIMIT: u64 = 1 << 20;
+
+/// Streams are read in pieces of this size.
+pub const PIECE_LEN: usize = 1 << 18;
+
+#[derive(Args, Clone)]
+pub struct Input {
+    /// The input, or - for standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    pub path: PathBuf,
+}
+
+impl Input {
+    pub fn at(path: &Path) -> Self {
+        Self { path: path.into() }
+    }
+
+    pub fn is_standard(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// The reader, and the length if that is known.
+    pub fn open(&self) -> Result<(Box<dyn Read + Send>, Option<u64>)> {
+        if self.is_standard() {
+            return Ok((Box::new(io::stdin()), None));
+        }
+        let file = File::open(&self.path).with_context(|| format!("opening {self}"))?;
+        let len = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+        Ok((Box::new(file), len))
+    }
+
+    pub fn read(&self, limit: u64) -> Result<Vec<u8>> {
+        let (reader, len) = self.open()?;
+        let too_long =
+            || format!("{self} is larger than {} MiB, the most that this command holds", limit >> 20);
+        ensure!(len <= Some(limit), too_long());
+        let mut bytes = Vec::with_capacity(len.unwrap_or(0) as usize);
+        reader.take(limit + 1).read_to_end(&mut bytes).with_context(|| format!("reading {self}"))?;
+        ensure!(bytes.len() as u64 <= limit, too_long());
+        Ok(bytes)
+    }
+
+    /// Parses a signature or a ciphertext, which may be binary, hexadecimal or Base64.
+    pub fn parse<T>(&self, limit: u64, parse: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T> {
+        unarmor(&self.read(limit)?).and_then(|bytes| parse(&bytes)).with_context(|| format!("reading {self}"))
+    }
+
+    pub fn stream(&self, mut consume: impl FnMut(&[u8])) -> Result<()> {
+        let (mut reader, mut piece) = (self.open()?.0, Vec::with_capacity(PIECE_LEN));
+        while fill(&mut reader, &mut piece).with_context(|| format!("reading {self}"))? > 0 {
+            consume(&piece);
+            piece.clear();
+        }
+        Ok(())
+    }
+}
+
+/// Reads until `piece` has [`PIECE_LEN`] bytes, or the input ends.
+pub fn fill(reader: &mut impl Read, piece: &mut Vec<u8>) -> io::Result<usize> {
+    reader.take((PIECE_LEN - piece.len()) as u64).read_to_end(piece)
+}
+
+/// Quoted, so that no name can pass for more than a name.
+impl fmt::Display for Input {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_standard() {
+            write!(formatter, "standard input")
+        } else {
+            write!(formatter, "{:?}", self.path)
+        }
+    }
+}

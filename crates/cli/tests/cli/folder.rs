@@ -1,0 +1,89 @@
+//! A temporary folder to run programs in.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn command(&self, program: &str, arguments: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env("CUDA_VISIBLE_DEVICES", "").env_remove("SMACCEL_PASSWORD");
+        command
+    }
+
+    pub fn smaccel(&self, arguments: &str) -> Command {
+        self.command(env!("CARGO_BIN_EXE_smaccel"), arguments)
+    }
+
+    pub fn piped(&self, arguments: &str, input: &[u8]) -> Output {
+        let mut command = self.smaccel(arguments);
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut pipe = child.stdin.take().unwrap();
+        std::thread::scope(|scope| {
+            // A refusal may come before all of the input is read.
+            scope.spawn(move || pipe.write_all(input).ok());
+            child.wait_with_output().unwrap()
+        })
+    }
+
+    #[track_caller]
+    pub fn ok(&self, arguments: &str) -> Vec<u8> {
+        succeeds(self.smaccel(arguments))
+    }
+
+    #[track_caller]
+    pub fn text(&self, arguments: &str) -> String {
+        String::from_utf8(self.ok(arguments)).unwrap()
+    }
+
+    /// It must exit with `status`, name `cause`, and leave no file behind.
+    #[track_caller]
+    pub fn fails(&self, status: i32, arguments: &str, cause: &str) -> Vec<u8> {
+        let (before, output) = (self.names(), self.smaccel(arguments).output().unwrap());
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(status) && errors.contains(cause),
+            "{arguments}: {}: {errors}",
+            output.status
+        );
+        assert_eq!(self.names(), before);
+        output.stdout
+    }
+}
+
+#[track_caller]
+pub fn succeeds(mut command: Command) -> Vec<u8> {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}

@@ -1,0 +1,10 @@
+//! The program, as a user runs it.
+
+mod enrol;
+mod folder;
+mod inspect;
+mod partners;
+mod sm2;
+mod sm4;
+mod sm9;
+mod speed;
