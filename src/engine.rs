@@ -8,6 +8,7 @@ use smaccel_sm4::Packet;
 use crate::dispatch::Dispatcher;
 use crate::operation::sealed::Repeatable;
 use crate::ops::Sm4Packets;
+use crate::queue::{Limits, Queue, Queued};
 use crate::status::Ledger;
 use crate::{
     BackendStatus, EngineBuilder, Error, Gpu, IdentityCacheStatus, Input, KeystreamPool, MissingBackend,
@@ -59,6 +60,16 @@ impl Engine {
             self.dispatcher.cpu.workers.drop_all(items);
         }
         results
+    }
+
+    /// A queue that gathers single requests for `operation` into batches, with the default [`Limits`].
+    pub fn queue<O: Queued<T>, T: Send + 'static>(&self, operation: O) -> Queue<O, T> {
+        self.queue_with(operation, Limits::default())
+    }
+
+    /// The same with other limits.
+    pub fn queue_with<O: Queued<T>, T: Send + 'static>(&self, operation: O, limits: Limits) -> Queue<O, T> {
+        Queue::new(self, operation, limits)
     }
 
     /// Encrypts or decrypts every packet, and gives the length of each result, in order. A packet that fails is

@@ -18,13 +18,15 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! [`sm2`], [`sm4`] and [`sm9`] have the keys and the single calls, [`ops`] the batch operations, and [`scheduler`] the policies that
+//! [`sm2`], [`sm4`] and [`sm9`] have the keys and the single calls, [`ops`] the batch operations, [`queue`] the
+//! gathering of single requests into batches, and [`scheduler`] the policies that
 //! place batches. [`interop`] has key files and partners' dialects. The `cuda` feature adds the GPU backend, and
 //! `serde` serialises public values.
 //!
 //! The code has not been audited.
 
 pub mod ops;
+pub mod queue;
 pub mod scheduler;
 
 mod backend;
@@ -48,6 +50,7 @@ pub use identity_cache::IdentityCacheStatus;
 pub use keystream::{KeystreamPool, KeystreamStatus};
 pub use operation::{Input, Operation, OwnedInput};
 pub use pinned::PinnedBuffer;
+pub use queue::Queue;
 pub use sm3;
 pub use smaccel_base::{Error, SharedKey};
 pub use smaccel_interop as interop;

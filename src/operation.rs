@@ -15,6 +15,10 @@ pub trait Operation: sealed::Sealed + Send + Sync {
     /// Not generic over the caller's item type, so that the backends are compiled once, in this crate.
     #[doc(hidden)]
     fn run_on<'a>(&self, engine: &Engine, count: usize, item: &ItemAt<'_, 'a, Self>) -> Results<Self>;
+
+    /// The bytes of the item's parts whose sizes vary.
+    #[doc(hidden)]
+    fn bytes_of(&self, item: Self::Item<'_>) -> usize;
 }
 
 pub(crate) mod sealed {
@@ -115,6 +119,10 @@ macro_rules! operation {
                 item: &crate::operation::ItemAt<'_, 'a, Self>,
             ) -> crate::operation::Results<Self> {
                 engine.dispatcher.execute(self, count, item)
+            }
+
+            fn bytes_of(&self, item: Self::Item<'_>) -> usize {
+                crate::operation::Described::payload(self, item).bytes()
             }
         }
     };

@@ -43,7 +43,9 @@ pub struct BackendStatus {
     pub items: u64,
     /// The sum of the times that those batches took.
     pub busy: Duration,
-    /// The failure that made the engine set it aside. The CPU ran that batch instead.
+    /// The batches that it failed, and that the CPU finished.
+    pub fallbacks: u64,
+    /// The failure that made the engine set it aside.
     pub fault: Option<String>,
 }
 
@@ -89,6 +91,7 @@ impl Ledger {
             batches: 0,
             items: 0,
             busy: Duration::ZERO,
+            fallbacks: 0,
             fault: None,
         };
         Self(Mutex::new((status, Vec::new())))
@@ -109,6 +112,14 @@ impl Ledger {
         let queued = &mut lock(&self.0).1;
         queued.push(batch);
         Entry { ledger: self, batch, started_alone: queued.len() == 1 }
+    }
+
+    pub fn set_aside(&self, fault: String) {
+        log::warn!("{} failed and is set aside; the CPU finishes its batch: {fault}", self.status().name);
+        self.update(|status| {
+            status.fallbacks += 1;
+            status.fault.get_or_insert(fault);
+        });
     }
 
     pub fn update(&self, change: impl FnOnce(&mut BackendStatus)) {

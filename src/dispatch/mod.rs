@@ -3,14 +3,14 @@
 mod items;
 mod packets;
 
-use std::panic::resume_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Instant;
 
 use crate::backend::Fault;
 use crate::cpu::{CpuBackend, Workers};
 use crate::cuda::CudaBackend;
 use crate::process::Process;
-use crate::scheduler::{Batch, Load, Observation, Scheduler};
+use crate::scheduler::{Batch, Load, Observation, Placement, Scheduler};
 use crate::status::Ledger;
 use crate::{BackendKind, MissingBackend};
 
@@ -54,7 +54,8 @@ impl Dispatcher {
         let eligible = if may_use_gpus { &self.ledgers } else { &self.ledgers[..=CPU] };
         let loads: Vec<Load> =
             eligible.iter().enumerate().filter_map(|(index, ledger)| ledger.load(index)).collect();
-        self.scheduler.place(batch, &loads).counts(batch.items, &loads)
+        let placement = despite_panics(|| self.scheduler.place(batch, &loads));
+        placement.unwrap_or(Placement::on(CPU)).counts(batch.items, &loads)
     }
 
     /// Counts and times `work`, which returns how many of the items it left to the CPU. After a fault, it sets
@@ -66,15 +67,14 @@ impl Dispatcher {
         let (elapsed, overlapped) = (start.elapsed(), entry.overlapped());
         drop(entry);
 
-        let Ok(left_to_cpu) = outcome.map_err(|fault| ledger.update(|status| status.fault = Some(fault)))
-        else {
+        let Ok(left_to_cpu) = outcome.map_err(|fault| ledger.set_aside(fault)) else {
             return false;
         };
         ledger.update(|status| status.count(batch.items - left_to_cpu, elapsed));
         if left_to_cpu > 0 {
             self.ledgers[CPU].update(|status| status.items += left_to_cpu as u64);
         }
-        self.scheduler.observe(&Observation::new(batch, backend, elapsed, overlapped));
+        despite_panics(|| self.scheduler.observe(&Observation::new(batch, backend, elapsed, overlapped)));
         true
     }
 
@@ -84,6 +84,11 @@ impl Dispatcher {
             Ok(0)
         });
     }
+}
+
+/// A scheduler only advises, so a batch goes on without one that panics.
+fn despite_panics<T>(call: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(call)).inspect_err(|_| log::error!("the scheduler panicked")).ok()
 }
 
 /// The mean of `bytes` over a sample of `count` items, which is not 0.

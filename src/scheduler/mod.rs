@@ -29,7 +29,7 @@ pub use learning::Learning;
 
 use crate::BackendKind;
 
-/// Chooses where each batch runs. It sees sizes and loads, never an item.
+/// Chooses where each batch runs. It sees sizes and loads, never an item. If it panics, that batch runs on the CPU.
 pub trait Scheduler: Send + Sync {
     /// Places `batch` on some of `loads`: the backends that may run it, of which the first is the CPU.
     fn place(&self, batch: &Batch, loads: &[Load]) -> Placement;

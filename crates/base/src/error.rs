@@ -84,6 +84,16 @@ pub enum Error {
     UnusedInput,
     /// A buffer could not be allocated, or its size is outside the stated limits.
     BufferSize,
+    /// A queue has no room now.
+    QueueFull,
+    /// A request is larger than its queue's whole capacity.
+    RequestTooLarge,
+    /// A queue was closed before it accepted a request.
+    QueueClosed,
+    /// A request's deadline passed before its batch started.
+    DeadlinePassed,
+    /// A queue could not start a thread, or code that its batch called panicked.
+    BatchAborted,
     /// An engine was built before `fork`, and used in the child.
     Forked,
     /// The operating system gave no random bytes.
@@ -136,6 +146,11 @@ impl fmt::Display for Error {
             Self::BadPadding => "the padding is wrong: the key, the IV or the ciphertext is not the sender's",
             Self::UnusedInput => "ECB takes no IV, and only GCM takes associated data",
             Self::BufferSize => "the buffer's size is outside its limits, or more than the memory that is free",
+            Self::QueueFull => "the queue is full",
+            Self::RequestTooLarge => "the request is larger than its queue's capacity",
+            Self::QueueClosed => "the queue is closed",
+            Self::DeadlinePassed => "the deadline passed while the request was queued",
+            Self::BatchAborted => "the batch could not start, or panicked",
             Self::Forked => "the engine was built before a fork; build a new one in this process",
             Self::NoRandomness => "the operating system gave no random bytes",
         })

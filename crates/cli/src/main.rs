@@ -9,6 +9,8 @@ mod key_options;
 mod options;
 mod output;
 mod password;
+#[cfg(feature = "service")]
+mod service;
 mod sm2;
 mod sm3;
 mod sm4;
@@ -45,6 +47,12 @@ enum Command {
     Sm9(sm9::Command),
     /// Say what a key, a signature or a ciphertext is, and which profile fits it
     Inspect(inspect::Options),
+    /// Run the gRPC service
+    #[cfg(feature = "service")]
+    Serve(service::serve::Options),
+    /// Put load on a service, check its answers, and report its rate and latency
+    #[cfg(feature = "service")]
+    Load(service::load::Options),
     /// List the backends, and why any is missing
     Devices,
     /// Time the public API, and check a sample of the results
@@ -54,6 +62,22 @@ enum Command {
 const FAILED_CHECK: u8 = 1;
 const UNUSABLE_INPUT: u8 = 2;
 
+/// A result that the program checked, and found wrong.
+#[derive(Debug)]
+struct WrongResult(String);
+
+impl std::fmt::Display for WrongResult {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} is wrong", self.0)
+    }
+}
+
+impl std::error::Error for WrongResult {}
+
+fn wrong_result(what: impl Into<String>) -> WrongResult {
+    WrongResult(what.into())
+}
+
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Sm2(command) => sm2::run(command),
@@ -61,6 +85,10 @@ fn main() -> ExitCode {
         Command::Sm4(command) => sm4::run(command),
         Command::Sm9(command) => sm9::run(command),
         Command::Inspect(options) => inspect::run(&options),
+        #[cfg(feature = "service")]
+        Command::Serve(options) => service::serve::run(&options),
+        #[cfg(feature = "service")]
+        Command::Load(options) => service::load::run(options),
         Command::Devices => devices::list(&mut io::stdout()),
         Command::Speed(options) => speed::run(&options, &mut io::stdout()),
     };
@@ -74,6 +102,7 @@ fn main() -> ExitCode {
     }
     ExitCode::from(match error.downcast_ref() {
         Some(Error::BadSignature | Error::DecryptionFailed | Error::BadPadding) => FAILED_CHECK,
+        _ if error.is::<WrongResult>() => FAILED_CHECK,
         _ => UNUSABLE_INPUT,
     })
 }

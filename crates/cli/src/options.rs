@@ -1,12 +1,16 @@
 //! Options that several commands share.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use base64ct::{Base64, Encoding as _};
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use smaccel::interop::{Profile, SignatureFormat};
+use smaccel::scheduler::Always;
 use smaccel::sm2::Layout;
 use smaccel::sm9::encrypt::Cipher;
+use smaccel::{BackendKind, Engine, EngineBuilder};
 
 use crate::output::{Output, Secrecy};
 
@@ -20,6 +24,32 @@ pub struct Partner {
 pub fn profiles() -> impl TypedValueParser<Value = Profile> {
     let value = |profile: &Profile| PossibleValue::new(profile.names()[0]).aliases(&profile.names()[1..]);
     PossibleValuesParser::new(Profile::ALL.iter().map(value)).try_map(|name| name.parse::<Profile>())
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Backend {
+    Cpu,
+    Cuda,
+    Auto,
+}
+
+impl Backend {
+    pub fn engine(self, builder: EngineBuilder) -> Result<Engine> {
+        Ok(match self {
+            Self::Cpu => builder.cpu_only(),
+            Self::Cuda => builder.scheduler(Always::new(BackendKind::Cuda)),
+            Self::Auto => builder,
+        }
+        .build()?)
+    }
+}
+
+pub fn count_up_to(limit: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=limit)
+}
+
+pub fn parse_seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 /// The words for a library's options.

@@ -150,6 +150,9 @@ impl<R: BufRead> Table<R> {
         ensure!(fits, "the row has {} cells, but the header has {width}", cells.len());
         let identity = cells.get(self.column).filter(|cell| !cell.trim().is_empty());
         let identity = identity.with_context(|| format!("the row has nothing in the column {name:?}"))?;
+        let is_total =
+            ["total", "totals", "grand total", "合计", "总计"].iter().any(|word| is_named(identity, word));
+        ensure!(!is_total, "{identity:?} looks like a row of totals; delete it, or issue its key with --id");
         ensure!(!is_named(identity, name), "the header is repeated");
         ensure!(
             !is_rounded(identity),

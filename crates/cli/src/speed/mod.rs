@@ -11,14 +11,15 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use packets::{Cipher, Memory};
 use report::Row;
-use smaccel::scheduler::Always;
 use smaccel::sm4::Mode;
 use smaccel::{BackendKind, Engine, EngineBuilder};
 use timer::Timer;
+
+use crate::options::{Backend, count_up_to, parse_seconds};
 
 /// The length of derived keys.
 const KEY_LEN: usize = 32;
@@ -63,13 +64,6 @@ pub struct Options {
     json: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Backend {
-    Cpu,
-    Cuda,
-    Auto,
-}
-
 /// A name, and the function that makes its keys and then runs rounds until the timer has enough.
 type Workload = (&'static str, fn(&mut Timer<'_>) -> Result<()>);
 
@@ -81,24 +75,11 @@ fn unwrapped<T>(results: Vec<Result<T, smaccel::Error>>) -> Result<Vec<T>> {
     Ok(results.into_iter().collect::<Result<_, _>>()?)
 }
 
-fn count_up_to(limit: u64) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..=limit)
-}
-
-fn parse_seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
-}
-
 pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
     let is_alone = options.batch == Some(1) && options.backend != Backend::Cuda;
     let threads = options.threads.unwrap_or(std::thread::available_parallelism()?.get());
-    let builder = Engine::builder().threads(threads);
-    let engine = match options.backend {
-        Backend::Cuda => builder.scheduler(Always::new(BackendKind::Cuda)),
-        Backend::Auto if !is_alone || options.memory.is_some() => builder,
-        _ => builder.cpu_only(),
-    }
-    .build()?;
+    let backend = if is_alone && options.memory.is_none() { Backend::Cpu } else { options.backend };
+    let engine = backend.engine(Engine::builder().threads(threads))?;
 
     let needs_kernel = options.backend == Backend::Cuda || options.memory == Some(Memory::Device);
     let can_run = |name: &str| {

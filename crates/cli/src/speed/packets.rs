@@ -9,6 +9,7 @@ use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Mode, Packet, Sm4,
 use smaccel::{DevicePacket, Engine, Error, Gpu, PinnedBuffer};
 
 use super::timer::Timer;
+use crate::wrong_result;
 
 /// The link is timed with copies of this size.
 const LINK_COPY_LEN: usize = 256 << 20;
@@ -83,7 +84,7 @@ impl Batch {
             let expected = self.by_single_call(key, iv, &input[index * self.stride..][..self.len])?;
             ensure!(
                 output[index * self.stride..].starts_with(&expected),
-                "packet {index} has a wrong result"
+                wrong_result(format!("packet {index}"))
             );
         }
         Ok(())

@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use smaccel::{BackendKind, BackendStatus, Engine, Error};
 
 use super::report::Row;
+use crate::wrong_result;
 
 /// A round of small batches has about this many items, if their messages fit in `ROUND_BYTES`.
 const ROUND_ITEMS: usize = 256;
@@ -144,7 +145,7 @@ impl<'e> Timer<'e> {
             for (index, result) in
                 results.into_iter().enumerate().filter(|(i, _)| [0, last / 3, last / 2, last].contains(i))
             {
-                ensure!(is_right(index, result) == Ok(true), "item {index} has a wrong result");
+                ensure!(is_right(index, result) == Ok(true), wrong_result(format!("item {index}")));
             }
         }
         Ok(())
@@ -152,7 +153,10 @@ impl<'e> Timer<'e> {
 
     /// Checks a round of verdicts whose last item is a forgery, which shows that the timed calls can refuse.
     pub fn check_only_last_refused(verdicts: &[Result<(), Error>]) -> Result<()> {
-        ensure!(verdicts.iter().position(Result::is_err) == Some(verdicts.len() - 1), "a verdict is wrong");
+        ensure!(
+            verdicts.iter().position(Result::is_err) == Some(verdicts.len() - 1),
+            wrong_result("a verdict")
+        );
         Ok(())
     }
 

@@ -67,7 +67,7 @@ fn a_doubtful_identity_names_its_line_and_leaves_no_file() {
         (&long, "line 1 is longer"),
         (b"\n\n", "no identities"),
     ];
-    let tables: [(&[u8], &str); 10] = [
+    let tables: [(&[u8], &str); 11] = [
         (b"name,n\na,1\n", "a header with the column \"id\""),
         (b"id,n,id\n", "line 1: more than one column"),
         (b"n,id\r\n\r\n1, a\r\n", "line 3: the identity \" a\""),
@@ -77,6 +77,7 @@ fn a_doubtful_identity_names_its_line_and_leaves_no_file() {
         (b"id,n\na,1\nid,n\n", "line 3: the header is repeated"),
         (b"id,n\na,\"1\nb,2\n", "line 2: a quote is not closed"),
         (b"id,n\n\"a\nb\",1\n", "line 2: the identity \"a\\nb\" has a line break"),
+        (b"id,n\na,1\nTotal,1\n", "line 3: \"Total\" looks like"),
         (b"id;n\n8,61234E+14;1\n", "rounded"),
     ];
     for (options, cases) in [("", &lists[..]), ("--column id", &tables)] {

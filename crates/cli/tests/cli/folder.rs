@@ -6,6 +6,12 @@ use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
 
+pub const PARTNERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/partners");
+
+pub fn installed(name: &str) -> String {
+    format!("{}/{name}", std::env::var("SMACCEL_CI_TOOLS").expect("run `source .ci/install` first"))
+}
+
 pub struct Folder(TempDir);
 
 impl Folder {

@@ -4,6 +4,8 @@ mod enrol;
 mod folder;
 mod inspect;
 mod partners;
+#[cfg(all(unix, feature = "service"))]
+mod service;
 mod sm2;
 mod sm4;
 mod sm9;

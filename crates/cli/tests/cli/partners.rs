@@ -5,14 +5,9 @@
 
 use std::process::Command;
 
-use crate::folder::{Folder, succeeds};
+use crate::folder::{Folder, PARTNERS, installed, succeeds};
 
 const MESSAGE: &str = "a message that is longer than one block of the KDF: 你好";
-const PARTNERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/partners");
-
-fn installed(name: &str) -> String {
-    format!("{}/{name}", std::env::var("SMACCEL_CI_TOOLS").expect("run `source .ci/install` first"))
-}
 
 fn run_all(folder: &Folder, profile: &str, lines: &str) -> Vec<Vec<u8>> {
     lines.lines().map(|line| folder.ok(&format!("{line} --profile {profile}"))).collect()

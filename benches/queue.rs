@@ -1,0 +1,69 @@
+//! What a queue adds to a lone call, and how much of the batch rate many callers get.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use smaccel::sm9::sign::{MasterKey, Signature};
+use smaccel::{Engine, Queue, ops};
+use tokio::runtime::Runtime;
+use tokio::task::JoinSet;
+
+const CALLERS: usize = 1000;
+const ROUNDS: usize = 5;
+
+type Reading = ([u8; 8], &'static str, Signature);
+
+fn timed(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+async fn submit_from_many(queue: &Queue<ops::Sm9Verify, Reading>, readings: &Arc<Vec<Reading>>) {
+    let (mut callers, next) = (JoinSet::new(), Arc::new(AtomicUsize::new(0)));
+    for _ in 0..CALLERS {
+        let (queue, readings, next) = (queue.clone(), Arc::clone(readings), Arc::clone(&next));
+        callers.spawn(async move {
+            while let Some(&reading) = readings.get(next.fetch_add(1, Relaxed)) {
+                queue.submit(reading).await.unwrap();
+            }
+        });
+    }
+    callers.join_all().await;
+}
+
+fn main() {
+    let engine = Engine::builder().cpu_only().cached_identities(0).build().unwrap();
+    let (master, runtime) = (MasterKey::generate(), Runtime::new().unwrap());
+    let count = 10_000 * std::thread::available_parallelism().unwrap().get() as u64;
+    let sign = |identity: [u8; 8]| (identity, "42 kWh", master.extract(&identity).unwrap().sign(b"42 kWh"));
+    let readings: Arc<Vec<Reading>> = Arc::new((0..count).map(u64::to_be_bytes).map(sign).collect());
+    let verify = ops::Sm9Verify::new(master.public_key());
+    let queue = engine.queue(verify.clone());
+
+    let added = readings[..1000].iter().map(|&(identity, message, signature)| {
+        // Long enough for the queue's thread to fall asleep.
+        std::thread::sleep(Duration::from_micros(300));
+        let direct = timed(|| master.public_key().verify(&identity, message.as_bytes(), &signature).unwrap());
+        let queued = timed(|| runtime.block_on(queue.submit((identity, message, signature))).unwrap());
+        1e6 * (queued.as_secs_f64() - direct.as_secs_f64())
+    });
+    println!("an idle queue adds {:.0} µs to a call", median(added.collect()));
+
+    let rounds = (0..ROUNDS).map(|_| {
+        let direct = timed(|| assert!(engine.run(&verify, &readings).iter().all(Result::is_ok)));
+        let queued = timed(|| runtime.block_on(submit_from_many(&queue, &readings)));
+        (count as f64 / queued.as_secs_f64(), direct.div_duration_f64(queued))
+    });
+    let (rates, ratios): (Vec<f64>, Vec<f64>) = rounds.unzip();
+    let (rate, percent) = (median(rates), 100.0 * median(ratios));
+    println!(
+        "{CALLERS} callers verify {rate:.0} SM9 signatures a second: {percent:.0}% of one direct batch's rate"
+    );
+}

@@ -1,0 +1,231 @@
+//! The configuration file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::Read;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use smaccel::interop::KeyFile;
+use zeroize::Zeroizing;
+
+const DEFAULT_PORT: u16 = 50051;
+
+/// Why a server could not start.
+#[derive(Debug)]
+pub struct StartError(String);
+
+impl StartError {
+    pub(crate) fn new(reason: impl fmt::Display) -> Self {
+        Self(reason.to_string())
+    }
+
+    pub(crate) fn within(self, place: impl fmt::Display) -> Self {
+        Self(format!("{place}: {}", self.0))
+    }
+}
+
+impl fmt::Display for StartError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for StartError {}
+
+impl From<smaccel::Error> for StartError {
+    fn from(error: smaccel::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+pub fn ensure(holds: bool, reason: &str) -> Result<(), StartError> {
+    if holds { Ok(()) } else { Err(StartError::new(reason)) }
+}
+
+/// A server's address, keys, clients and limits. `docs/service.md` describes the file.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    #[serde(default = "default_address")]
+    pub(crate) listen: SocketAddr,
+    pub(crate) tls: Option<Tls>,
+    #[serde(default)]
+    pub(crate) keys: BTreeMap<String, Key>,
+    #[serde(default)]
+    pub(crate) clients: BTreeMap<String, Client>,
+    #[serde(default)]
+    pub(crate) limits: Limits,
+    #[serde(skip)]
+    pub(crate) files: Files,
+}
+
+fn default_address() -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into()
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tls {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+    pub client_ca: Option<PathBuf>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Key {
+    pub kind: Kind,
+    pub file: Option<PathBuf>,
+    pub password_file: Option<PathBuf>,
+    pub password_env: Option<String>,
+    pub identity: Option<String>,
+    pub hid: Option<u8>,
+    pub master: Option<PathBuf>,
+    pub keystream_bytes: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Sm2,
+    Sm9Sign,
+    Sm9Encrypt,
+    Sm9Exchange,
+    Sm4Gcm,
+    Sm4Ctr,
+    Sm4Cbc,
+    Sm4CbcPadded,
+    Sm4Ecb,
+    Sm4EcbPadded,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Client {
+    pub token_file: Option<PathBuf>,
+    pub certificate_name: Option<String>,
+    #[serde(default)]
+    pub anonymous: bool,
+    #[serde(default)]
+    pub grants: Vec<Grant>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Grant {
+    #[serde(default)]
+    pub key: String,
+    #[serde(default)]
+    pub operations: Vec<String>,
+    pub extract_prefix: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub message_bytes: usize,
+    pub items: usize,
+    pub streams: usize,
+    pub connections: usize,
+    pub memory_bytes: usize,
+    pub queue_items: usize,
+    pub client_seconds: u32,
+    pub drain_seconds: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            message_bytes: 4 << 20,
+            items: 4096,
+            streams: 4096,
+            connections: 256,
+            memory_bytes: 1 << 30,
+            queue_items: 1 << 18,
+            client_seconds: 30,
+            drain_seconds: 20,
+        }
+    }
+}
+
+impl Limits {
+    pub fn client_time(&self) -> Duration {
+        Duration::from_secs(self.client_seconds.into())
+    }
+
+    pub fn check(&self) -> Result<(), StartError> {
+        let counts =
+            [self.message_bytes, self.items, self.streams, self.connections, self.client_seconds as usize];
+        ensure(
+            counts.iter().all(|count| (1..=1 << 30).contains(count)),
+            "each limit must be from 1 to 2^30",
+        )?;
+        ensure(self.queue_items >= self.items, "queue_items must be at least items")?;
+        let largest_request = self.message_bytes + self.items * crate::budget::BYTES_PER_ITEM;
+        ensure(self.memory_bytes >= 2 * largest_request, "memory_bytes must hold two of the largest requests")
+    }
+}
+
+/// Reads the files that a configuration names.
+#[derive(Debug, Default)]
+pub struct Files {
+    folder: PathBuf,
+    /// Keys that have no file are made up.
+    pub is_dev: bool,
+}
+
+impl Files {
+    pub fn read(&self, name: &Path) -> Result<Zeroizing<Vec<u8>>, StartError> {
+        let (path, mut bytes) = (self.folder.join(name), Zeroizing::new(Vec::with_capacity(1 << 14)));
+        let read = std::fs::File::open(&path)
+            .and_then(|file| file.take(KeyFile::MAX_LEN as u64 + 1).read_to_end(&mut bytes));
+        let checked =
+            read.map_err(StartError::new).and_then(|len| ensure(len <= KeyFile::MAX_LEN, "it is over 1 MiB"));
+        checked.map(|()| bytes).map_err(|error| error.within(format_args!("reading {path:?}")))
+    }
+
+    /// Without a byte-order mark.
+    pub fn text(&self, name: &Path) -> Result<Zeroizing<String>, StartError> {
+        let bytes = self.read(name)?;
+        let text = str::from_utf8(&bytes).map_err(|_| StartError(format!("{name:?} is not UTF-8")))?;
+        Ok(text.trim_start_matches('\u{FEFF}').to_owned().into())
+    }
+
+    pub fn first_line(&self, name: &Path) -> Result<Zeroizing<String>, StartError> {
+        Ok(self.text(name)?.lines().next().unwrap_or_default().to_owned().into())
+    }
+}
+
+impl Config {
+    /// Reads a TOML file. The paths in it are relative to its folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, StartError> {
+        let (path, folder) = (path.as_ref(), path.as_ref().parent().unwrap_or(Path::new("")).into());
+        let config = Self::parse(&Files::default().text(path)?)
+            .map_err(|error| error.within(format_args!("{path:?}")))?;
+        Ok(Self { files: Files { folder, is_dev: false }, ..config })
+    }
+
+    /// The error does not quote the line, in case someone wrote a secret there.
+    fn parse(text: &str) -> Result<Self, StartError> {
+        toml::from_str(text).map_err(|error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            StartError(format!("line {}: {}", before.split(|byte| *byte == b'\n').count(), error.message()))
+        })
+    }
+
+    /// Throw-away keys, named after their kinds, which anyone on this machine may use. The identity of its SM9
+    /// user keys is `server`.
+    pub fn dev() -> Self {
+        let config = Self::parse(include_str!("dev.toml")).expect("a test starts this configuration");
+        Self { files: Files { is_dev: true, ..Files::default() }, ..config }
+    }
+
+    /// The same with another address. Port 0 takes any that is free.
+    #[must_use]
+    pub fn listen_on(self, listen: SocketAddr) -> Self {
+        Self { listen, ..self }
+    }
+}

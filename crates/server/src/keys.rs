@@ -1,0 +1,158 @@
+//! Loads the named keys.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use smaccel::interop::{KeyFile, decode_hex};
+use smaccel::sm9::{Encryption, Exchange, MasterKey, MasterPublicKey, Scheme, Signing, UserKey};
+use smaccel::{Error, sm2};
+use zeroize::Zeroizing;
+
+use crate::config::{self, Config, Files, Kind, StartError, ensure};
+use crate::proto::{Bytes, Mode};
+
+pub enum Key {
+    Sm2(Sm2Key),
+    Sm4(Sm4Key),
+    Signing(Sm9Key<Signing>),
+    Encryption(Sm9Key<Encryption>),
+    Exchange(Sm9Key<Exchange>),
+}
+
+#[derive(Clone)]
+pub struct Sm2Key {
+    pub private: Option<Arc<sm2::PrivateKey>>,
+    pub public: sm2::PublicKey,
+    /// Without one, a request's profile decides.
+    pub identity: Option<Bytes>,
+}
+
+pub struct Sm4Key {
+    pub bytes: Zeroizing<Vec<u8>>,
+    pub mode: Mode,
+    pub keystream_bytes: Option<usize>,
+}
+
+pub struct Sm9Key<S: Scheme> {
+    pub master: Option<MasterKey<S>>,
+    pub public: MasterPublicKey<S>,
+    pub user: Option<User<S>>,
+}
+
+/// A user key, and its identity.
+pub type User<S> = (Arc<UserKey<S>>, Bytes);
+
+impl Key {
+    /// The identity of its SM9 user key, and the master public key that that is under.
+    pub fn stored_user(&self) -> Option<(Bytes, Vec<u8>)> {
+        fn of<S: Scheme>(key: &Sm9Key<S>) -> Option<(Bytes, Vec<u8>)> {
+            key.user.as_ref().map(|(_, identity)| (identity.clone(), key.public.to_bytes()))
+        }
+        match self {
+            Self::Signing(key) => of(key),
+            Self::Encryption(key) => of(key),
+            Self::Exchange(key) => of(key),
+            Self::Sm2(_) | Self::Sm4(_) => None,
+        }
+    }
+}
+
+pub fn load_all(config: &Config) -> Result<BTreeMap<String, Key>, StartError> {
+    let mut keys = BTreeMap::new();
+    for (name, entry) in &config.keys {
+        let checked = check_name(name).and_then(|()| load(entry, &config.files)).and_then(|key| {
+            // Decrypting in one mode would undo what another protects.
+            let is_twin =
+                |other: &Key| matches!((other, &key), (Key::Sm4(a), Key::Sm4(b)) if a.bytes == b.bytes);
+            ensure(!keys.values().any(is_twin), "this SM4 key already has another name").map(|()| key)
+        });
+        keys.insert(name.clone(), checked.map_err(|error| error.within(format_args!("key {name:?}")))?);
+    }
+    Ok(keys)
+}
+
+/// Names are labels in metrics and logs.
+pub fn check_name(name: &str) -> Result<(), StartError> {
+    let is_plain =
+        !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
+    ensure(is_plain, "a name has only letters, digits, '-', '_' and '.'")
+}
+
+fn load(entry: &config::Key, files: &Files) -> Result<Key, StartError> {
+    let is_sm9 = matches!(entry.kind, Kind::Sm9Sign | Kind::Sm9Encrypt | Kind::Sm9Exchange);
+    ensure(entry.file.is_some() || files.is_dev, "it needs a file")?;
+    ensure(is_sm9 || entry.hid.is_none() && entry.master.is_none(), "only SM9 keys take hid or master")?;
+    ensure(
+        entry.kind == Kind::Sm4Ctr || entry.keystream_bytes.is_none(),
+        "only sm4-ctr takes keystream_bytes",
+    )?;
+    let mode = match entry.kind {
+        Kind::Sm2 => return load_sm2(entry, files).map(Key::Sm2),
+        Kind::Sm9Sign => return load_sm9(entry, files).map(Key::Signing),
+        Kind::Sm9Encrypt => return load_sm9(entry, files).map(Key::Encryption),
+        Kind::Sm9Exchange => return load_sm9(entry, files).map(Key::Exchange),
+        Kind::Sm4Gcm => Mode::Gcm,
+        Kind::Sm4Ctr => Mode::Ctr,
+        Kind::Sm4Cbc => Mode::Cbc,
+        Kind::Sm4CbcPadded => Mode::CbcPadded,
+        Kind::Sm4Ecb => Mode::Ecb,
+        Kind::Sm4EcbPadded => Mode::EcbPadded,
+    };
+    let is_plain = entry.identity.is_none() && entry.password_file.is_none() && entry.password_env.is_none();
+    ensure(is_plain, "an SM4 key takes no identity or password")?;
+    let mut bytes = Zeroizing::new(vec![0; 16]);
+    match &entry.file {
+        Some(path) => bytes = files.read(path)?,
+        None => getrandom::fill(&mut bytes).map_err(StartError::new)?,
+    }
+    if bytes.len() != 16 {
+        bytes = decode_hex(str::from_utf8(&bytes).map_err(|_| Error::CipherKeyLength)?)?;
+    }
+    Ok(Key::Sm4(Sm4Key { bytes, mode, keystream_bytes: entry.keystream_bytes }))
+}
+
+fn open(entry: &config::Key, files: &Files) -> Result<Option<KeyFile>, StartError> {
+    let Some(path) = &entry.file else { return Ok(None) };
+    let file = KeyFile::parse(&files.read(path)?)?;
+    let password = match (&entry.password_file, &entry.password_env) {
+        (Some(path), _) => files.first_line(path)?,
+        (_, Some(name)) => std::env::var(name)
+            .map_err(|_| StartError::new(format_args!("{name:?} is not set to text")))?
+            .into(),
+        _ => return Ok(Some(file)),
+    };
+    Ok(Some(file.decrypt(password.as_bytes())?))
+}
+
+fn load_sm2(entry: &config::Key, files: &Files) -> Result<Sm2Key, StartError> {
+    let file = open(entry, files)?;
+    let private = file.as_ref().map_or_else(|| Ok(sm2::PrivateKey::generate()), KeyFile::key);
+    let public = match (&private, file) {
+        (Ok(key), _) => *key.public_key(),
+        (Err(error), file) => file.and_then(|file| file.key().ok()).ok_or(*error)?,
+    };
+    let identity = entry.identity.clone().map(Bytes::from);
+    public.with_identity(identity.as_deref().unwrap_or_default())?;
+    Ok(Sm2Key { private: private.ok().map(Arc::new), public, identity })
+}
+
+fn load_sm9<S: Scheme>(entry: &config::Key, files: &Files) -> Result<Sm9Key<S>, StartError> {
+    let (hid, identity) = (entry.hid.unwrap_or(S::DEFAULT_HID), entry.identity.clone().map(Bytes::from));
+    let file =
+        open(entry, files)?.unwrap_or_else(|| KeyFile::new(&MasterKey::<S>::generate(), Default::default()));
+    let master = file.key::<MasterKey<S>>().ok().map(|master| master.with_hid(hid));
+    let public: MasterPublicKey<S> = match (&master, &entry.master) {
+        (Some(master), _) => master.public_key().clone(),
+        (_, Some(path)) => KeyFile::parse(&files.read(path)?)?.key()?,
+        _ => file.key()?,
+    };
+    let public = public.with_hid(hid);
+    let user = |identity: Bytes| -> Result<User<S>, Error> {
+        let key = master
+            .as_ref()
+            .map_or_else(|| file.user_key_under(&public), |master| master.extract(&identity))?;
+        Ok((Arc::new(key), identity))
+    };
+    ensure(identity.is_some() || file.user_key_under(&public).is_err(), "a user key needs its identity")?;
+    Ok(Sm9Key { user: identity.map(user).transpose()?, master, public })
+}

@@ -1,0 +1,175 @@
+//! SM9's operations.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use smaccel::ops;
+use smaccel::sm9::encrypt::{Cipher, Ciphertext, Encapsulation};
+use smaccel::sm9::exchange::{EphemeralPoint, Initiator};
+use smaccel::sm9::{Encryption, Exchange, Scheme, Signing};
+
+use super::batch::{Outcome, data, key_len, public_key, run, secret, verdict};
+use super::{Handler, Queues, Work, exchange};
+use crate::keys::{Key, Sm9Key};
+use crate::proto::{Answer, Bytes, Item, Operation, Status};
+use crate::refusal::{Refusal, require};
+
+fn identity(item: &Item) -> Outcome<Bytes> {
+    item.identity.clone().ok_or_else(|| Refusal::invalid("the item needs an identity"))
+}
+
+fn check_own(item: &Item, own: &Bytes) -> Outcome<()> {
+    require(item.identity.as_ref().is_none_or(|named| named == own), "the named key is another identity's")
+}
+
+pub fn common<S: Scheme>(
+    operation: Operation,
+    key: &Sm9Key<S>,
+    all: &BTreeMap<String, Key>,
+    queues: &mut Queues<'_>,
+) -> Option<Handler> {
+    match operation {
+        Operation::PublicKey => public_key(key.public.to_bytes()),
+        Operation::Sm9Extract => {
+            let queue = queues.of(ops::Sm9Extract::new(key.master.as_ref()?));
+            // Extracting one of these would return a stored key.
+            let stored =
+                all.values().filter_map(Key::stored_user).filter(|user| user.1 == key.public.to_bytes());
+            let reserved: Vec<Bytes> = stored.map(|user| user.0).collect();
+            Handler::call(move |Work { items, prefixes, .. }| {
+                let read = |item| match identity(&item)? {
+                    user if reserved.contains(&user) => {
+                        Err(Refusal::new(Status::Denied, "this identity is the server's own"))
+                    }
+                    user if prefixes.iter().any(|prefix| user.starts_with(prefix.as_bytes())) => Ok(user),
+                    _ => Err(Refusal::new(
+                        Status::Denied,
+                        "this client has no grant for this identity's prefix",
+                    )),
+                };
+                run(&queue, items, read, |key| secret(&key.to_bytes()))
+            })
+        }
+        _ => None,
+    }
+}
+
+pub fn signing(operation: Operation, key: &Sm9Key<Signing>, queues: &mut Queues<'_>) -> Option<Handler> {
+    match operation {
+        Operation::Sm9Sign => {
+            let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9Sign::new(&key.public)));
+            Handler::call(move |Work { items, profile, .. }| {
+                let read = |item: Item| check_own(&item, &own).map(|()| (Arc::clone(&user), item.data));
+                run(&queue, items, read, move |signature| data(profile.write_sm9_signature(&signature)))
+            })
+        }
+        Operation::Sm9Verify => {
+            let queue = queues.of(ops::Sm9Verify::new(&key.public));
+            Handler::call(move |Work { items, profile, .. }| {
+                let read = |item: Item| {
+                    Ok((identity(&item)?, item.data, profile.read_sm9_signature(&item.signature)?))
+                };
+                run(&queue, items, read, verdict)
+            })
+        }
+        _ => None,
+    }
+}
+
+pub fn encryption(
+    operation: Operation,
+    key: &Sm9Key<Encryption>,
+    queues: &mut Queues<'_>,
+) -> Option<Handler> {
+    match operation {
+        Operation::Sm9Encapsulate => {
+            let queue = queues.of(ops::Sm9Encapsulate::new(&key.public));
+            Handler::call(move |work| {
+                run(
+                    &queue,
+                    work.items,
+                    |item| Ok((identity(&item)?, key_len(&item)?)),
+                    |(key, sent)| Answer { data: sent.to_bytes().to_vec().into(), ..secret(key.as_bytes()) },
+                )
+            })
+        }
+        Operation::Sm9Decapsulate => {
+            let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9Decapsulate::new()));
+            Handler::call(move |work| {
+                let read = |item: Item| {
+                    check_own(&item, &own)?;
+                    Ok((
+                        Arc::clone(&user),
+                        own.clone(),
+                        Encapsulation::from_bytes(&item.data)?,
+                        key_len(&item)?,
+                    ))
+                };
+                run(&queue, work.items, read, |key| secret(key.as_bytes()))
+            })
+        }
+        Operation::Sm9Encrypt => {
+            let [standard, gmssl] = [Cipher::Stream, Cipher::StreamHmac]
+                .map(|cipher| queues.of(ops::Sm9Encrypt::new(&key.public).with_cipher(cipher)));
+            Handler::call(move |work| {
+                let queue = if work.profile.sm9_cipher() == Cipher::StreamHmac { &gmssl } else { &standard };
+                run(
+                    queue,
+                    work.items,
+                    |item| Ok((identity(&item)?, item.data)),
+                    |sent: Ciphertext| data(sent.to_der()),
+                )
+            })
+        }
+        Operation::Sm9Decrypt => {
+            let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9Decrypt::new()));
+            Handler::call(move |Work { items, profile, .. }| {
+                let read = |item: Item| {
+                    check_own(&item, &own)?;
+                    Ok((Arc::clone(&user), own.clone(), profile.read_sm9_ciphertext(&item.data)?))
+                };
+                run(&queue, items, read, data)
+            })
+        }
+        _ => None,
+    }
+}
+
+pub fn exchange(operation: Operation, key: &Sm9Key<Exchange>, queues: &mut Queues<'_>) -> Option<Handler> {
+    let (user, own) = key.user.clone()?;
+    match operation {
+        Operation::Sm9Respond => {
+            let queue = queues.of(ops::Sm9Respond::new(&key.public));
+            Some(Handler::Exchange(Box::new(move |work| {
+                exchange::respond(&queue, work.items, |item| {
+                    let point = EphemeralPoint::from_bytes(&item.data)?;
+                    Ok((Arc::clone(&user), own.clone(), identity(&item)?, point, key_len(&item)?))
+                })
+            })))
+        }
+        Operation::Sm9Initiate => {
+            let (first, second) =
+                (queues.of(ops::Sm9Initiate::new(&key.public)), queues.of(ops::Sm9Finish::new(&key.public)));
+            Some(Handler::Exchange(Box::new(move |work| {
+                let (user, own) = (Arc::clone(&user), own.clone());
+                let peers = work.items.iter().map(|item| Ok((identity(item)?, key_len(item)?)));
+                let point = |initiator: &Initiator| initiator.point().to_bytes();
+                exchange::initiate(
+                    (&first, second.clone()),
+                    peers.collect(),
+                    point,
+                    move |initiator, key_len, point| {
+                        Ok((
+                            initiator,
+                            Arc::clone(&user),
+                            own.clone(),
+                            EphemeralPoint::from_bytes(point)?,
+                            key_len,
+                        ))
+                    },
+                )
+            })))
+        }
+        _ => None,
+    }
+}

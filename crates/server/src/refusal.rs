@@ -1,0 +1,73 @@
+//! Why a request or an item failed, as the client is told.
+
+use smaccel::Error;
+use smaccel::queue::Refused;
+use tonic::Code;
+
+use crate::proto::{Answer, Response, Status};
+
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub status: Status,
+    pub reason: String,
+}
+
+impl Refusal {
+    pub fn new(status: Status, reason: impl Into<String>) -> Self {
+        Self { status, reason: reason.into() }
+    }
+
+    pub fn invalid(reason: &str) -> Self {
+        Self::new(Status::Invalid, reason)
+    }
+
+    pub fn into_response(self, id: u64) -> Response {
+        Response { id, status: self.status.into(), error: self.reason, answers: Vec::new() }
+    }
+}
+
+/// Refuses as invalid unless `holds`.
+pub fn require(holds: bool, reason: &str) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(Refusal::invalid(reason)) }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::BadSignature | Error::DecryptionFailed | Error::BadConfirmation | Error::BadPadding => {
+                Status::FailedCheck
+            }
+            Error::QueueFull => Status::Busy,
+            Error::RequestTooLarge => Status::TooLarge,
+            Error::QueueClosed | Error::BatchAborted | Error::NoRandomness | Error::Forked => {
+                Status::Unavailable
+            }
+            _ => Status::Invalid,
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+impl<T> From<Refused<T>> for Refusal {
+    fn from(refused: Refused<T>) -> Self {
+        refused.error().into()
+    }
+}
+
+impl From<Refusal> for Answer {
+    fn from(refusal: Refusal) -> Self {
+        Self { status: refusal.status.into(), error: refusal.reason, ..Self::default() }
+    }
+}
+
+impl From<Refusal> for tonic::Status {
+    fn from(refusal: Refusal) -> Self {
+        let code = match refusal.status {
+            Status::Denied => Code::PermissionDenied,
+            Status::Busy | Status::TooLarge => Code::ResourceExhausted,
+            Status::Unavailable => Code::Unavailable,
+            _ => Code::InvalidArgument,
+        };
+        Self::new(code, refusal.reason)
+    }
+}

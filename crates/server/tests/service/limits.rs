@@ -1,0 +1,118 @@
+use prost::Message;
+use smaccel_server::proto::{Bytes, Item, Mode, Operation, Request, Status};
+use smaccel_server::tonic::Code;
+use tokio::io::AsyncReadExt;
+use tokio::net::TcpStream;
+
+use crate::rig::{Conversation, Rig, ask, data};
+
+const MEMORY: &str = "smaccel_in_use{limit=\"memory_bytes\"}";
+const STREAMS: &str = "smaccel_in_use{limit=\"streams\"}";
+
+async fn limited(limits: &str) -> Rig {
+    let clients =
+        "clients.all = { anonymous = true, grants = [{ operations = ['sm2-generate', 'sm4-encrypt'] }] }";
+    Rig::new(&format!("{clients}\nlimits = {{ {limits} }}"), &[]).await
+}
+
+fn generate(id: u64, count: usize) -> Request {
+    Request { id, ..Request::new(Operation::Sm2Generate, "", vec![Item::default(); count]) }
+}
+
+#[tokio::test]
+async fn each_limit_gives_its_status() {
+    let rig = limited("message_bytes = 10000, items = 3, streams = 1, connections = 2").await;
+    let client = rig.client().await;
+    let large = Request::new(Operation::Sm2Generate, "", vec![data([0; 10_000])]);
+    for (request, cause) in [(large, "at most 10000 bytes"), (generate(0, 4), "at most 3 items")] {
+        let status = client.call(request).await.unwrap_err();
+        assert!(status.code() == Code::ResourceExhausted && status.message().contains(cause), "{status}");
+    }
+
+    let mut stream = Conversation::open(&client, false).await.unwrap();
+    assert_eq!(stream.say(generate(7, 4)).await.status(), Status::TooLarge);
+    assert_eq!(stream.say(generate(8, 3)).await.answers.len(), 3);
+    assert!(client.call(generate(0, 1)).await.unwrap_err().message().contains("at most 1 calls"));
+    let (_second, third) = (rig.client().await, rig.client().await);
+    let status = third.call(generate(0, 1)).await.unwrap_err();
+    assert!(
+        status.code() == Code::ResourceExhausted && status.message().contains("2 connections"),
+        "{status}"
+    );
+}
+
+#[tokio::test]
+async fn a_flood_is_refused_in_part_and_then_leaves_nothing_behind() {
+    let rig = limited("items = 256, queue_items = 256").await;
+    let mut stream = Conversation::open(&rig.client().await, false).await.unwrap();
+    (0..200).for_each(|id| stream.requests.send(generate(id, 256)).unwrap());
+    let mut statuses = Vec::new();
+    for _ in 0..200 {
+        statuses.push(stream.responses.message().await.unwrap().unwrap().status());
+    }
+    statuses.sort();
+    statuses.dedup();
+    assert_eq!(statuses, [Status::Ok, Status::Busy]);
+    rig.wait_for_metric(MEMORY, |bytes| bytes == 0.0).await;
+}
+
+/// Sends `body` on a stream that it leaves open, and never reads.
+async fn stall(rig: &Rig, body: Vec<u8>) -> impl Sized {
+    let (mut sender, connection) =
+        h2::client::handshake(TcpStream::connect(rig.address).await.unwrap()).await.unwrap();
+    tokio::spawn(connection);
+    let head =
+        http::Request::post(format!("http://{}/smaccel.v1.Crypto/Stream", rig.address)).body(()).unwrap();
+    let (response, mut stream) = sender.send_request(head, false).unwrap();
+    stream.send_data(body.into(), false).unwrap();
+    (response, stream)
+}
+
+#[tokio::test]
+async fn a_client_that_stalls_or_vanishes_pins_no_memory() {
+    let rig = limited("client_seconds = 2").await;
+    let item = Item { key: Bytes::from_static(&[0; 16]), ..data(vec![0; 1 << 20]) };
+    let message = Request { mode: Mode::Ecb.into(), ..Request::new(Operation::Sm4Encrypt, "", vec![item]) }
+        .encode_to_vec();
+    let framed = [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat();
+    let mut silent = TcpStream::connect(rig.address).await.unwrap();
+
+    for (body, vanishes) in
+        [(framed[..500_000].to_vec(), true), (framed[..500_000].to_vec(), false), (framed.repeat(3), false)]
+    {
+        let _held = Some(stall(&rig, body).await);
+        rig.wait_for_metric(MEMORY, |bytes| bytes >= 500_000.0).await;
+        let _held = _held.filter(|_| !vanishes);
+        rig.wait_for_metric(MEMORY, |bytes| bytes == 0.0).await;
+        rig.wait_for_metric(STREAMS, |streams| streams == 0.0).await;
+    }
+    assert!(rig.metrics().await.contains("smaccel_refusals_total{reason=\"slow_client\"} 1"));
+    assert_eq!(silent.read(&mut [0]).await.unwrap(), 0);
+    ask(&rig.client().await, Operation::Sm2Generate, "", data("")).await;
+}
+
+#[tokio::test]
+async fn draining_answers_what_was_accepted() {
+    let rig = limited("").await;
+    let mut stream = Conversation::open(&rig.client().await, false).await.unwrap();
+    (0..8).for_each(|id| stream.requests.send(generate(id, 4096)).unwrap());
+    // The stream is read in order, so once this is refused the others have been taken.
+    stream.requests.send(generate(8, 5000)).unwrap();
+    let mut answers = 0;
+    while let response = stream.responses.message().await.unwrap().unwrap()
+        && response.id != 8
+    {
+        answers += response.answers.len();
+    }
+
+    rig.stop.send(()).unwrap();
+    let ending = loop {
+        match stream.responses.message().await {
+            Ok(response) => answers += response.unwrap().answers.len(),
+            Err(status) => break status.code(),
+        }
+    };
+    assert_eq!((answers, ending), (8 * 4096, Code::Unavailable));
+    rig.stopped.await.unwrap();
+    assert!(TcpStream::connect(rig.address).await.is_err());
+}

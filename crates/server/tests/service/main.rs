@@ -1,0 +1,6 @@
+//! Servers on loopback, called as a client would.
+
+mod access;
+mod limits;
+mod operations;
+mod rig;

@@ -1,0 +1,165 @@
+//! The requests that a queue holds, and the room that they take.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::{QueueStatus, Results};
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    pub items: usize,
+    pub bytes: usize,
+}
+
+pub type Sender<R> = futures_channel::oneshot::Sender<Result<R, Error>>;
+
+pub enum Reply<A> {
+    One(Sender<A>),
+    Many(Sender<Results<A>>),
+}
+
+impl<A> Reply<A> {
+    /// A caller that has gone is not missed.
+    pub fn send(self, mut results: impl Iterator<Item = Result<A, Error>>) {
+        match self {
+            Self::One(sender) => drop(sender.send(results.next().unwrap_or(Err(Error::BatchAborted)))),
+            Self::Many(sender) => drop(sender.send(Ok(results.collect()))),
+        }
+    }
+
+    pub fn fail(self, error: Error) {
+        match self {
+            Self::One(sender) => drop(sender.send(Err(error))),
+            Self::Many(sender) => drop(sender.send(Err(error))),
+        }
+    }
+}
+
+pub struct Request<T, A> {
+    pub items: Vec<T>,
+    pub size: Size,
+    pub deadline: Option<Instant>,
+    pub reply: Reply<A>,
+}
+
+/// Requests are numbered as they arrive. Those that leave unrun are returned, to be answered or dropped once the
+/// lock is free: either may run a caller's code.
+pub struct Backlog<T, A> {
+    capacity: Size,
+    accepted: BTreeMap<u64, Request<T, A>>,
+    waiting: BTreeMap<u64, Request<T, A>>,
+    next_number: u64,
+    /// No request's is earlier.
+    earliest_deadline: Option<Instant>,
+    /// The items that are accepted, and not yet running.
+    pub ready_items: usize,
+    pub status: QueueStatus,
+}
+
+impl<T, A> Backlog<T, A> {
+    pub fn new(capacity: Size) -> Self {
+        let (accepted, waiting, status) = Default::default();
+        Self { capacity, accepted, waiting, next_number: 0, earliest_deadline: None, ready_items: 0, status }
+    }
+
+    pub fn has_ready(&self) -> bool {
+        !self.accepted.is_empty()
+    }
+
+    fn has_room_for(&self, size: Size) -> bool {
+        size.items <= self.capacity.items - self.status.items
+            && size.bytes <= self.capacity.bytes - self.status.bytes
+    }
+
+    pub fn check(&mut self, size: Size, may_wait: bool) -> Result<(), Error> {
+        if size.items > self.capacity.items || size.bytes > self.capacity.bytes {
+            Err(Error::RequestTooLarge)
+        } else if may_wait || self.waiting.is_empty() && self.has_room_for(size) {
+            Ok(())
+        } else {
+            self.status.refused += size.items as u64;
+            Err(Error::QueueFull)
+        }
+    }
+
+    pub fn push(&mut self, request: Request<T, A>) -> u64 {
+        self.next_number += 1;
+        self.earliest_deadline = self.earliest_deadline.into_iter().chain(request.deadline).min();
+        if self.waiting.is_empty() && self.has_room_for(request.size) {
+            self.accept(self.next_number, request);
+        } else {
+            self.status.waiting += request.size.items;
+            self.waiting.insert(self.next_number, request);
+        }
+        self.next_number
+    }
+
+    fn accept(&mut self, number: u64, request: Request<T, A>) {
+        self.status.items += request.size.items;
+        self.status.bytes += request.size.bytes;
+        self.ready_items += request.size.items;
+        self.accepted.insert(number, request);
+    }
+
+    /// Frees room, and gives it to those that wait.
+    pub fn release(&mut self, size: Size) {
+        self.status.items -= size.items;
+        self.status.bytes -= size.bytes;
+        while self.waiting.first_key_value().is_some_and(|(_, first)| self.has_room_for(first.size))
+            && let Some((number, request)) = self.waiting.pop_first()
+        {
+            self.status.waiting -= request.size.items;
+            self.accept(number, request);
+        }
+    }
+
+    pub fn abandon(&mut self, number: u64) -> Option<Request<T, A>> {
+        let (request, held) = if let Some(request) = self.accepted.remove(&number) {
+            self.ready_items -= request.size.items;
+            let held = request.size;
+            (request, held)
+        } else {
+            let request = self.waiting.remove(&number)?;
+            self.status.waiting -= request.size.items;
+            (request, Size::default())
+        };
+        self.status.abandoned += request.size.items as u64;
+        self.release(held);
+        Some(request)
+    }
+
+    pub fn take_expired(&mut self) -> Vec<Request<T, A>> {
+        let Some(now) =
+            self.earliest_deadline.map(|_| Instant::now()).filter(|now| Some(*now) >= self.earliest_deadline)
+        else {
+            return Vec::new();
+        };
+        let deadlines = self
+            .accepted
+            .iter()
+            .chain(&self.waiting)
+            .filter_map(|(number, request)| Some((*number, request.deadline?)));
+        let (expired, later): (Vec<_>, Vec<_>) = deadlines.partition(|(_, deadline)| *deadline <= now);
+        self.earliest_deadline = later.into_iter().map(|(_, deadline)| deadline).min();
+        expired.into_iter().filter_map(|(number, _)| self.abandon(number)).collect()
+    }
+
+    pub fn take_waiting(&mut self) -> Vec<Request<T, A>> {
+        self.status.waiting = 0;
+        std::mem::take(&mut self.waiting).into_values().collect()
+    }
+
+    /// The oldest requests, until they have `items` items. They keep their room until it is released.
+    pub fn take_batch(&mut self, items: usize) -> (Vec<Request<T, A>>, Size) {
+        let (mut batch, mut size) = (Vec::new(), Size::default());
+        while size.items < items
+            && let Some((_, request)) = self.accepted.pop_first()
+        {
+            size = Size { items: size.items + request.size.items, bytes: size.bytes + request.size.bytes };
+            batch.push(request);
+        }
+        self.ready_items -= size.items;
+        (batch, size)
+    }
+}

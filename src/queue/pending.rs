@@ -1,0 +1,103 @@
+//! What a caller gets from a queue.
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use futures_channel::oneshot;
+
+use crate::Error;
+
+pub trait Cancel: Send + Sync {
+    fn cancel(&self, number: u64);
+}
+
+/// An answer to come. Await it on any runtime, or [`wait`](Self::wait). Dropping it takes its request out of the
+/// queue, unless that is already running.
+#[must_use = "dropping it cancels the request"]
+pub struct Pending<R> {
+    receiver: oneshot::Receiver<Result<R, Error>>,
+    request: Option<(Arc<dyn Cancel>, u64)>,
+}
+
+impl<R> Pending<R> {
+    pub(super) fn new(
+        receiver: oneshot::Receiver<Result<R, Error>>,
+        request: Option<(Arc<dyn Cancel>, u64)>,
+    ) -> Self {
+        Self { receiver, request }
+    }
+
+    pub(super) fn failed(error: Error) -> Self {
+        let (sender, receiver) = oneshot::channel();
+        drop(sender.send(Err(error)));
+        Self::new(receiver, None)
+    }
+
+    /// Blocks this thread until the answer comes. Do not call it on an async worker, or in a rayon task, whose
+    /// threads the batch may need.
+    pub fn wait(self) -> Result<R, Error> {
+        pollster::block_on(self)
+    }
+}
+
+impl<R> Future for Pending<R> {
+    type Output = Result<R, Error>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let answer = ready!(Pin::new(&mut self.receiver).poll(context));
+        self.request = None;
+        Poll::Ready(answer.unwrap_or(Err(Error::BatchAborted)))
+    }
+}
+
+impl<R> Drop for Pending<R> {
+    fn drop(&mut self) {
+        if let Some((queue, number)) = &self.request {
+            queue.cancel(*number);
+        }
+    }
+}
+
+impl<R> fmt::Debug for Pending<R> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Pending").finish_non_exhaustive()
+    }
+}
+
+/// What a queue did not accept, and why.
+pub struct Refused<T> {
+    pub(super) error: Error,
+    pub(super) request: T,
+}
+
+impl<T> Refused<T> {
+    /// Why.
+    pub fn error(&self) -> Error {
+        self.error
+    }
+
+    /// What was submitted.
+    pub fn into_inner(self) -> T {
+        self.request
+    }
+
+    pub(super) fn map<U>(self, change: impl FnOnce(T) -> U) -> Refused<U> {
+        Refused { error: self.error, request: change(self.request) }
+    }
+}
+
+impl<T> fmt::Debug for Refused<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Refused").field(&self.error).finish()
+    }
+}
+
+impl<T> fmt::Display for Refused<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(formatter)
+    }
+}
+
+impl<T> std::error::Error for Refused<T> {}

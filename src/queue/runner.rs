@@ -1,0 +1,243 @@
+//! A queue's threads, and when they start a batch.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use futures_channel::oneshot;
+use smaccel_curve::internals::MAX_LANES;
+
+use super::backlog::{Backlog, Request, Sender, Size};
+use super::pending::Cancel;
+use super::{Pending, QueueStatus, Queued, Refused};
+use crate::status::lock;
+use crate::{Engine, Error};
+
+/// Enough large batches at once to keep a GPU busy while others are packed and answered.
+const LARGE_BATCHES: usize = 4;
+
+/// A full batch that ends sooner doubles the size of later ones, and any that takes four times as long halves
+/// it. Another operation's batch may wait this long for the CPU's threads.
+const BATCH_TIME: Duration = Duration::from_millis(30);
+const FIRST_BATCH_LIMIT: usize = 512;
+
+const THREAD_IDLE_TIME: Duration = Duration::from_secs(10);
+
+pub struct Shared<O: Queued<T>, T> {
+    pub operation: O,
+    engine: Engine,
+    cores: usize,
+    /// A batch leaves room in the queue for the next to gather.
+    largest_batch: usize,
+    state: Mutex<State<T, O::Answer>>,
+    has_work: Condvar,
+}
+
+struct State<T, A> {
+    backlog: Backlog<T, A>,
+    batch_limit: usize,
+    running_batches: usize,
+    running_items: usize,
+    /// The groups of lanes in those batches.
+    running_groups: usize,
+    threads: usize,
+    sleeping_threads: usize,
+    is_closed: bool,
+    keeps_threads: bool,
+    await_draining: Vec<Sender<()>>,
+}
+
+type Guard<'a, T, A> = MutexGuard<'a, State<T, A>>;
+
+impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
+    pub fn new(engine: &Engine, operation: O, capacity: Size) -> Arc<Self> {
+        let largest_batch = capacity.items.div_ceil(LARGE_BATCHES).max(1);
+        let state = State {
+            backlog: Backlog::new(capacity),
+            batch_limit: FIRST_BATCH_LIMIT.min(largest_batch),
+            running_batches: 0,
+            running_items: 0,
+            running_groups: 0,
+            threads: 0,
+            sleeping_threads: 0,
+            is_closed: false,
+            keeps_threads: true,
+            await_draining: Vec::new(),
+        };
+        let (engine, cores) = (engine.clone(), engine.dispatcher.cpu.workers.count());
+        Arc::new(Self {
+            operation,
+            engine,
+            cores,
+            largest_batch,
+            state: Mutex::new(state),
+            has_work: Condvar::new(),
+        })
+    }
+
+    /// In a forked child the threads are gone, and one of them may have held the lock.
+    fn state(&self) -> Result<Guard<'_, T, O::Answer>, Error> {
+        if self.engine.dispatcher.process.is_current() { Ok(lock(&self.state)) } else { Err(Error::Forked) }
+    }
+
+    pub fn status(&self) -> QueueStatus {
+        self.state().map(|state| state.backlog.status).unwrap_or_default()
+    }
+
+    pub fn enter(
+        self: &Arc<Self>,
+        request: Request<T, O::Answer>,
+        may_wait: bool,
+    ) -> Result<u64, Refused<Vec<T>>> {
+        let checked = self.state().and_then(|mut state| {
+            if state.is_closed {
+                return Err(Error::QueueClosed);
+            }
+            state.backlog.check(request.size, may_wait)?;
+            if state.threads == 0 && !self.start_thread(&mut state) {
+                return Err(Error::BatchAborted);
+            }
+            Ok(state)
+        });
+        match checked {
+            Ok(mut state) => {
+                let number = state.backlog.push(request);
+                self.call_for_thread(state);
+                Ok(number)
+            }
+            Err(error) => Err(Refused { error, request: request.items }),
+        }
+    }
+
+    pub fn close(&self) -> Pending<()> {
+        let Ok(mut state) = self.state() else { return Pending::failed(Error::Forked) };
+        let ((sender, receiver), waiting) = (oneshot::channel(), state.backlog.take_waiting());
+        (state.is_closed, state.keeps_threads) = (true, false);
+        if state.threads == 0 {
+            let _ = sender.send(Ok(()));
+        } else {
+            state.await_draining.push(sender);
+        }
+        drop(state);
+        self.has_work.notify_all();
+        waiting.into_iter().for_each(|request| request.reply.fail(Error::QueueClosed));
+        Pending::new(receiver, None)
+    }
+
+    pub fn release_threads(&self) {
+        if let Ok(mut state) = self.state() {
+            state.keeps_threads = false;
+            self.has_work.notify_all();
+        }
+    }
+
+    /// A batch starts if a core is free, or if it is not much smaller than those that are running. Otherwise
+    /// a trickle of small batches would spend the cores on nearly empty lanes.
+    fn should_start(&self, state: &State<T, O::Answer>) -> bool {
+        let is_comparable = || {
+            let usual = (state.running_items / state.running_batches).min(state.batch_limit);
+            state.running_batches < LARGE_BATCHES && 2 * state.backlog.ready_items >= usual
+        };
+        state.backlog.has_ready() && (state.running_groups < self.cores || is_comparable())
+    }
+
+    fn call_for_thread(self: &Arc<Self>, mut state: Guard<'_, T, O::Answer>) {
+        let is_one_on_its_way = state.threads > state.running_batches + state.sleeping_threads;
+        if is_one_on_its_way || !self.should_start(&state) {
+            return;
+        }
+        if state.sleeping_threads > 0 {
+            drop(state);
+            self.has_work.notify_one();
+        } else {
+            // If it cannot start, a running thread takes the work when it is done.
+            self.start_thread(&mut state);
+        }
+    }
+
+    fn start_thread(self: &Arc<Self>, state: &mut State<T, O::Answer>) -> bool {
+        let shared = Arc::clone(self);
+        let has_started =
+            std::thread::Builder::new().name("smaccel-queue".into()).spawn(move || shared.serve()).is_ok();
+        state.threads += usize::from(has_started);
+        has_started
+    }
+
+    fn serve(self: Arc<Self>) {
+        let (mut state, mut has_idled) = (lock(&self.state), false);
+        loop {
+            let expired = state.backlog.take_expired();
+            if !expired.is_empty() {
+                drop(state);
+                expired.into_iter().for_each(|request| request.reply.fail(Error::DeadlinePassed));
+                state = lock(&self.state);
+            } else if self.should_start(&state) {
+                (state, has_idled) = (self.run_batch(state), false);
+            } else if state.keeps_threads && !has_idled {
+                state.sleeping_threads += 1;
+                let woken = self
+                    .has_work
+                    .wait_timeout(state, THREAD_IDLE_TIME)
+                    .unwrap_or_else(PoisonError::into_inner);
+                (state, has_idled) = (woken.0, woken.1.timed_out());
+                state.sleeping_threads -= 1;
+            } else {
+                break;
+            }
+        }
+        state.threads -= 1;
+        let drained = if state.threads == 0 { std::mem::take(&mut state.await_draining) } else { Vec::new() };
+        drop(state);
+        drained.into_iter().for_each(|sender| _ = sender.send(Ok(())));
+    }
+
+    fn run_batch<'s>(self: &'s Arc<Self>, mut state: Guard<'s, T, O::Answer>) -> Guard<'s, T, O::Answer> {
+        let limit = state.batch_limit;
+        let (batch, size) = state.backlog.take_batch(limit);
+        let groups = size.items.div_ceil(MAX_LANES).max(1);
+        state.running_batches += 1;
+        state.running_items += size.items;
+        state.running_groups += groups;
+        self.call_for_thread(state);
+
+        let (items, replies): (Vec<_>, Vec<_>) =
+            batch.into_iter().map(|request| (request.items, (request.reply, request.size.items))).unzip();
+        let start = Instant::now();
+        let results = catch_unwind(AssertUnwindSafe(|| self.operation.run(&self.engine, items)));
+        let elapsed = start.elapsed();
+
+        // Room is freed before the answers go, so that a caller who submits again finds it.
+        let mut state = lock(&self.state);
+        state.backlog.release(size);
+        state.backlog.status.batches += 1;
+        state.backlog.status.completed += size.items as u64;
+        if size.items >= limit && elapsed < BATCH_TIME {
+            state.batch_limit = limit.saturating_mul(2).min(self.largest_batch);
+        } else if elapsed > 4 * BATCH_TIME && 2 * size.items > limit {
+            state.batch_limit = (limit / 2).max(self.cores * MAX_LANES).min(limit);
+        }
+        drop(state);
+
+        match results.map(Vec::into_iter) {
+            Ok(mut results) => {
+                replies.into_iter().for_each(|(reply, count)| reply.send(results.by_ref().take(count)))
+            }
+            Err(_) => replies.into_iter().for_each(|(reply, _)| reply.fail(Error::BatchAborted)),
+        }
+
+        // It counts as running until now, so that callers who submit again as they are answered gather.
+        let mut state = lock(&self.state);
+        state.running_batches -= 1;
+        state.running_items -= size.items;
+        state.running_groups -= groups;
+        state
+    }
+}
+
+impl<O: Queued<T>, T: Send + 'static> Cancel for Shared<O, T> {
+    /// Any request that this lets in is behind a running batch, or has a thread on its way.
+    fn cancel(&self, number: u64) {
+        let request = self.state().ok().and_then(|mut state| state.backlog.abandon(number));
+        drop(request);
+    }
+}
