@@ -24,3 +24,5 @@ extern "C" bool smaccel_run_thread(const char *kernel, const uint8_t *input, uin
   FOR_EACH_SM4_KERNEL(RUN_SM4_IF_NAMED)
   return false;
 }
+
+extern "C" uint64_t smaccel_half_multiplications() { return half_multiplications; }

@@ -17,6 +17,8 @@ using i64 = int64_t;
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
+INLINE void count_half_multiplications(int) {}
+
 // One run of additions, or of subtractions, through the carry flag. Two runs must not interleave.
 class CarryChain {
   bool started = false; // known at compile time, once loops are unrolled
@@ -102,6 +104,10 @@ template <u32 COUNT, class Word> INLINE const u32 *shared_words(Word word) {
 #define CONSTANT static const
 #define UNROLL
 #define NO_UNROLL
+
+// A field multiplication is a product and a reduction, which cost about the same.
+static thread_local u64 half_multiplications;
+INLINE void count_half_multiplications(int count) { half_multiplications += count; }
 
 class CarryChain {
   u32 flag = 0;

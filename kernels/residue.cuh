@@ -77,6 +77,7 @@ template <class M> struct Residue {
   }
 
   static OUTLINE Residue product(Residue a, Residue b) {
+    count_half_multiplications(2);
     ProductSum sum;
     UNROLL
     for (int i = 0; i < 8; i++) {
@@ -87,6 +88,7 @@ template <class M> struct Residue {
   }
 
   static INLINE Wide wide_product(const Residue &a, const Residue &b) {
+    count_half_multiplications(1);
     ProductSum sum;
     UNROLL
     for (int i = 0; i < 8; i++)
@@ -95,6 +97,7 @@ template <class M> struct Residue {
   }
 
   static INLINE Residue from_wide(const Wide &wide) {
+    count_half_multiplications(1);
     ProductSum low(wide.slice<8>());
     UNROLL
     for (int i = 0; i < 8; i++)

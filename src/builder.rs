@@ -107,6 +107,14 @@ impl EngineBuilder {
         self
     }
 
+    /// For `smaccel speed --phases`, and not a stable interface: makes GPUs wait after every step, and adds their
+    /// time in copies and in kernels to `phases`.
+    #[doc(hidden)]
+    pub fn time_gpu_phases(mut self, phases: crate::cuda::Phases) -> Self {
+        self.gpus.phases = Some(phases);
+        self
+    }
+
     /// Starts the engine.
     ///
     /// # Errors

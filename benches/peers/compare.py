@@ -1,71 +1,143 @@
 #!/usr/bin/env python3
-"""Times smaccel, gmsm and RustCrypto in alternation on one core, and prints a table. Needs cargo, go and Linux."""
+"""Times smaccel and its peers in alternation on one core, and prints the ratios beside their targets.
 
+With no operations named it times all, and also writes benches/results/peers.json. Needs Linux with AVX-512 IFMA.
+"""
+
+import argparse
 import json
 import os
 import statistics
 import subprocess
-import sys
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-SMACCEL = ROOT / "target/release/smaccel"
-GMSM = ROOT / "target/gmsm-peer"
-RUSTCRYPTO = ROOT / "target/release/examples/rustcrypto_peer"
-OPERATIONS = [
-    "sm2-keygen",
-    "sm2-sign",
-    "sm2-verify",
-    "sm2-encrypt",
-    "sm2-decrypt",
-    "sm9-sign-keygen",
-    "sm9-sign",
-    "sm9-verify",
-    "sm9-enc-keygen",
-    "sm9-encap",
-    "sm9-decap",
-    "sm9-exchange",
+PEERS = ROOT / "target/peers"
+ROUNDS = 7
+SECONDS = "0.1"
+STREAM_LEN, PACKETS, PACKET_LEN = 16384, 16, 1440
+
+
+class Row(NamedTuple):
+    operation: str
+    single_target: float
+    batch_peer: str
+    batch_target: float
+    others: tuple[str, ...] = ()
+
+    @property
+    def is_cipher(self) -> bool:
+        return self.operation.startswith("sm4")
+
+    @property
+    def single_peer(self) -> str:
+        return "libgcrypt" if self.is_cipher else "gmsm"
+
+
+ROWS = [
+    Row("sm9-pairing", 1.2, "gmsm", 6, ("sm9_core",)),
+    Row("sm9-sign-keygen", 1.5, "gmsm", 10),
+    Row("sm9-sign", 1.3, "gmsm", 8),
+    Row("sm9-verify", 1.3, "gmsm", 7),
+    Row("sm9-enc-keygen", 1.2, "gmsm", 8),
+    Row("sm9-encap", 1.3, "gmsm", 8),
+    Row("sm9-decap", 1.2, "gmsm", 6),
+    Row("sm9-exchange", 1.3, "gmsm", 7),
+    Row("sm2-keygen", 1.1, "crypto_mb", 1.1, ("OpenSSL", "RustCrypto")),
+    Row("sm2-sign", 1.5, "crypto_mb", 1.2, ("OpenSSL", "RustCrypto")),
+    Row("sm2-verify", 1.1, "crypto_mb", 1.1, ("OpenSSL", "RustCrypto")),
+    Row("sm2-encrypt", 1.1, "gmsm", 4, ("OpenSSL", "RustCrypto")),
+    Row("sm2-decrypt", 1.1, "crypto_mb", 1.0, ("OpenSSL", "RustCrypto")),
+    Row("sm4-ecb", 1.6, "crypto_mb", 1.1, ("OpenSSL", "RustCrypto")),
+    Row("sm4-ctr", 1.6, "crypto_mb", 1.1, ("OpenSSL",)),
+    Row("sm4-cbc-decrypt", 1.6, "crypto_mb", 1.1, ("OpenSSL",)),
+    Row("sm4-cbc-encrypt", 1.0, "crypto_mb", 2, ("OpenSSL",)),
+    Row("sm4-gcm", 1.3, "crypto_mb", 1.1, ("OpenSSL",)),
+    Row("sm4-xts", 5, "crypto_mb", 1.1, ("OpenSSL",)),
 ]
-ROUNDS = 5
-SECONDS = "0.3"
+
+NOTES = """
+crypto_mb is handed its keys and nonces, where smaccel draws and hedges its own. Its `sm2-keygen` gives only the
+public point, without Z or 1/(1 + d), and its `sm2-decrypt` is a bare ECDH. gmsm's pairing is that of 0.29.8."""
 
 
-def rate(*command: str | Path) -> float:
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-    return float(json.loads(output)["ops_per_sec"])
-
-
-def row(operation: str) -> str:
-    ours: list[str | Path] = [SMACCEL, "speed", operation, "--backend=cpu", "--threads=1", "--json"]
-    commands: list[list[str | Path]] = [
-        [GMSM, "-seconds", SECONDS, operation],
-        [*ours, "--seconds", SECONDS, "--batch=1"],
-        [*ours, "--seconds", SECONDS, "--batch=1024"],
+def command(runner: str, row: Row) -> list[str | Path]:
+    ours: list[str | Path] = [
+        ROOT / "target/release/smaccel",
+        "speed",
+        row.operation,
+        "--json",
+        "--seconds",
+        SECONDS,
     ]
-    if operation.startswith("sm2"):
-        commands.append([RUSTCRYPTO, SECONDS, operation])
-    rounds = [[rate(*command) for command in commands] for _ in range(ROUNDS)]
-    gmsm, single, batch, *rustcrypto = (statistics.median(rates) for rates in zip(*rounds))
-    cells = [
-        f"{gmsm:,.0f}",
-        f"{single:,.0f}",
-        f"{single / gmsm:.1f}×",
-        f"{batch:,.0f}",
-        f"{batch / gmsm:.1f}×",
-    ]
-    cells += [f"{rustcrypto[0]:,.0f}", f"{single / rustcrypto[0]:.1f}×"] if rustcrypto else ["", ""]
-    return f"| `{operation}` | {' | '.join(cells)} |"
+    match runner:
+        case "single":
+            return [*ours, "--backend=cpu", "--threads=1", "--batch=1"]
+        case "batch" if row.is_cipher:
+            return [*ours, "--backend=cpu", "--threads=1", f"--batch={PACKETS}", f"--size={PACKET_LEN}"]
+        case "batch":
+            return [*ours, "--backend=cpu", "--threads=1", "--batch=1024"]
+        case "gmsm":
+            program = "gmsm-pairing" if row.operation == "sm9-pairing" else "gmsm"
+            return [PEERS / program, "-seconds", SECONDS, row.operation]
+        case "RustCrypto" | "sm9_core":
+            return [PEERS / "rust/release/rust-peers", SECONDS, row.operation]
+    return [PEERS / runner.lower(), SECONDS, row.operation]
+
+
+def rate(runner: str, row: Row) -> float:
+    """Operations a second, or for SM4 GB/s."""
+    output = subprocess.run(command(runner, row), check=True, stdout=subprocess.PIPE).stdout
+    scale = (PACKET_LEN if runner in ("batch", "crypto_mb") else STREAM_LEN) / 1e9 if row.is_cipher else 1
+    return float(json.loads(output)["ops_per_sec"]) * scale
+
+
+def measure(row: Row) -> dict[str, float]:
+    """Median rates, and the median of each round's own ratios, which drift in the core's speed cancels out of."""
+    runners = dict.fromkeys([row.single_peer, "single", "batch", row.batch_peer, *row.others])
+    rounds = [{runner: rate(runner, row) for runner in runners} for _ in range(ROUNDS)]
+    for rates in rounds:
+        rates["single_ratio"] = rates["single"] / rates[row.single_peer]
+        rates["batch_ratio"] = rates["batch"] / rates[row.batch_peer]
+    return {name: float(f"{statistics.median(rates[name] for rates in rounds):.4g}") for name in rounds[0]}
+
+
+def line(row: Row, rates: dict[str, float]) -> str:
+    def figure(name: str) -> str:
+        return f"{rates[name]:.2f}" if row.is_cipher else f"{rates[name]:,.0f}"
+
+    def comparison(ours: str, peer: str, target: float) -> list[str]:
+        ratio = rates[f"{ours}_ratio"]
+        return [
+            figure(ours),
+            f"{ratio:.2f}× {peer}",
+            f"{target}×" if ratio >= target else f"**{target}×, missed**",
+        ]
+
+    cells = comparison("single", row.single_peer, row.single_target)
+    cells += comparison("batch", row.batch_peer, row.batch_target)
+    cells.append(", ".join(f"{other} {figure(other)}" for other in row.others))
+    return f"| `{row.operation}` | {' | '.join(cells)} |"
 
 
 def main() -> None:
-    subprocess.run(["cargo", "build", "--release", "-p", "smaccel-cli"], cwd=ROOT, check=True)
-    subprocess.run(["cargo", "build", "--release", "--example", RUSTCRYPTO.name], cwd=ROOT, check=True)
-    subprocess.run(["go", "build", "-o", GMSM, "."], cwd=ROOT / "benches/peers/gmsm", check=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefixes", nargs="*", metavar="OP", help="an operation, or the start of its name")
+    prefixes = tuple(parser.parse_args().prefixes)
+    subprocess.run([ROOT / "benches/peers/install"], check=True)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print("| Operation | gmsm | One call | To gmsm | In a batch | To gmsm | RustCrypto | One call to it |")
-    print("|---" + "|--:" * 7 + "|")
-    for operation in sys.argv[1:] or OPERATIONS:
-        print(row(operation), flush=True)
+
+    print("| Operation | One call | Ratio | Target | In a batch | Ratio | Target | Others' single calls |")
+    print("|---" + "|--:" * 6 + "|---|")
+    results = {}
+    for row in ROWS:
+        if row.operation.startswith(prefixes or ""):
+            results[row.operation] = measure(row)
+            print(line(row, results[row.operation]), flush=True)
+    print(NOTES)
+    if not prefixes:
+        (ROOT / "benches/results/peers.json").write_text(json.dumps(results, indent=1) + "\n")
 
 
 if __name__ == "__main__":

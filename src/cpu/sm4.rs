@@ -36,6 +36,9 @@ impl Workers {
         let threads = |tasks: &mut [Task<'_>]| run_tasks(self, tasks);
         let threads = (self.count() > 1).then_some(&threads as _);
         let size = task_packets(cipher, mean_len);
+        if packets.len() <= size {
+            return cipher.run(packets, results, threads);
+        }
         let mut tasks: Vec<_> = packets.chunks_mut(size).zip(results.chunks_mut(size)).collect();
         self.for_each_chunk(&mut tasks, 1, |_, task| cipher.run(task[0].0, task[0].1, threads));
     }

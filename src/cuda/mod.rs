@@ -13,6 +13,7 @@ mod driver_memory;
 mod host;
 #[cfg(kernels)]
 mod items;
+mod phases;
 pub mod sm4;
 
 use std::sync::{Arc, Mutex};
@@ -23,6 +24,7 @@ use device::{Device, Stream};
 pub use host::HostDevice;
 #[cfg(kernels)]
 pub use items::DeviceOperation;
+pub use phases::Phases;
 
 use crate::BackendKind;
 use crate::backend::Fault;
@@ -38,6 +40,7 @@ const MAX_PACKING_THREADS: usize = 16;
 #[derive(Default)]
 pub struct Options {
     pub chunk_items: Option<usize>,
+    pub phases: Option<Phases>,
     #[cfg(feature = "test-hooks")]
     pub host_kernels: Option<HostDevice>,
 }
@@ -56,7 +59,10 @@ pub struct CudaBackend {
 pub fn discover(options: &Options, threads: usize) -> Vec<Result<CudaBackend, Fault>> {
     let mut packers = None;
     let backend = |(ordinal, device): (usize, Result<Box<dyn Device>, Fault>)| {
-        let device = device?;
+        let device = match &options.phases {
+            Some(phases) => Box::new(phases::Timed(device?, Arc::clone(phases))),
+            None => device?,
+        };
         let packers = packers.get_or_insert_with(|| {
             let threads = if threads == 0 { rayon::current_num_threads() } else { threads };
             Workers::new("smaccel-pack", threads.min(MAX_PACKING_THREADS))

@@ -102,9 +102,12 @@ fn mean_bytes(count: usize, bytes: impl Fn(usize) -> usize) -> f64 {
 /// All the CPU's work starts from this thread. If it is one of rayon's, it must help that pool rather than wait
 /// for it.
 fn together<S: Send, Left: Send>(
-    mut shares: impl Iterator<Item = S>,
+    mut shares: impl ExactSizeIterator<Item = S>,
     run: impl Fn(S) -> Option<Left> + Sync,
 ) -> Vec<Left> {
+    if shares.len() == 1 {
+        return shares.filter_map(run).collect();
+    }
     std::thread::scope(|scope| {
         let (own, run) = (shares.next(), &run);
         let others: Vec<_> = shares.map(|share| scope.spawn(move || run(share))).collect();

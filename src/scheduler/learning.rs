@@ -78,6 +78,9 @@ fn level(mut offers: Vec<&Offer>, units: f64) -> (f64, Vec<(usize, f64)>) {
 
 impl Scheduler for Learning {
     fn place(&self, batch: &Batch, loads: &[Load]) -> Placement {
+        if let [only] = loads {
+            return Placement::on(only.backend);
+        }
         let (models, size) = (&mut *lock(&self.0), units(batch));
         let mut offer = |load: &Load| Offer {
             backend: load.backend,

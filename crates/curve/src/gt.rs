@@ -162,6 +162,11 @@ impl Element for Gt {
     }
 
     fn mul_each(isa: Isa, bases: &[Self], scalars: &[Scalar]) -> PerLane<Self> {
+        if let Some(powers) =
+            if_few!(isa, Q, bases.len(), |F, i| crate::spread::power::<F>(&bases[i], &scalars[i]))
+        {
+            return powers;
+        }
         across_lanes!(isa, Q, bases.len(), |F, items| {
             let base = Cyclotomic::<F>::pack(&bases[items.clone()]);
             mul_gls(&base, &scalars[items.clone()]).unpack::<Self>(items.len())

@@ -53,7 +53,7 @@ impl Isa {
         None
     }
 
-    /// The fastest on this CPU. IFMA beats the portable field even with one lane in use.
+    /// The fastest on this CPU.
     pub fn best() -> Self {
         Self::ifma().unwrap_or(Self::PORTABLE)
     }
@@ -75,7 +75,7 @@ impl Isa {
 
 /// Evaluates `$body` for items `0..$count`, as many at a time as the field `$field` has lanes.
 ///
-/// This is the only place that names the IFMA field, and an `Isa` proves that the CPU has it.
+/// Only this and `if_few!` name the IFMA field, and an `Isa` proves that the CPU has it.
 macro_rules! across_lanes {
     (@on $type:ty, $count:ident, $field:ident, $items:ident, $body:expr) => {{
         type $field = $type;
@@ -104,5 +104,28 @@ macro_rules! across_lanes {
     }};
     ($isa:expr, $modulus:ty, $count:expr, |$field:ident, $items:ident| $body:expr) => {
         across_lanes!($isa, $modulus, solinas = crate::field::Residue<$modulus>, $count, |$field, $items| $body)
+    };
+}
+
+/// Up to this many items are faster one after another, each spread over the lanes, than with a lane each.
+#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+pub const FEW: usize = 2;
+
+/// `$body` for each `$item`, if they are few and the field `$field` has eight lanes to spread its work over.
+macro_rules! if_few {
+    ($isa:expr, $modulus:ty, $count:expr, |$field:ident, $item:ident| $body:expr) => {
+        match ($isa.0, $count) {
+            #[cfg(target_arch = "x86_64")]
+            (crate::isa::Kind::Ifma, count @ ..=crate::isa::FEW) => {
+                type $field = crate::field::lanes::Lanes<crate::field::ifma::Ifma, $modulus>;
+                Some(crate::items::each(count, |$item| $body))
+            }
+            #[cfg(feature = "test-hooks")]
+            (crate::isa::Kind::Array, count @ ..=crate::isa::FEW) => {
+                type $field = crate::field::lanes::Lanes<crate::field::array::Array, $modulus>;
+                Some(crate::items::each(count, |$item| $body))
+            }
+            _ => None,
+        }
     };
 }

@@ -36,6 +36,8 @@ mod precomputed;
 mod recode;
 mod scalar;
 mod sm2;
+#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+mod spread;
 mod stored_lines;
 mod variable_base;
 

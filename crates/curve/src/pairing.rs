@@ -17,6 +17,9 @@ use crate::variable_base::{Group, mul_by_t};
 
 /// `e(p, q)` for each pair.
 pub fn pairing_each(isa: Isa, p: &[G1], q: &[G2]) -> PerLane<Gt> {
+    if let Some(values) = if_few!(isa, Q, p.len(), |F, i| crate::spread::pairing::<F>(&p[i], &q[i])) {
+        return values;
+    }
     across_lanes!(isa, Q, p.len(), |F, items| {
         let point = Affine::<F>::pack(&p[items.clone()]);
         let mut walk = LineWalk::new(Affine::pack(&q[items.clone()]));
@@ -49,6 +52,13 @@ fn product_each(isa: Isa, factors: &[(&[G1Sum], &[&StoredLines])]) -> PerLane<Gt
         })
         .collect();
 
+    let spread = if_few!(isa, Q, count, |F, i| {
+        let arguments = arguments[i..].iter().step_by(count).copied();
+        crate::spread::stored_pairing::<F>(arguments.zip(factors.iter().map(|factor| factor.1[i])))
+    });
+    if let Some(values) = spread {
+        return values;
+    }
     across_lanes!(isa, Q, count, |F, items| {
         let arguments: ArrayVec<LineArgument<F>, 2> =
             arguments.chunks(count).map(|arguments| Coords::pack(&arguments[items.clone()])).collect();
@@ -102,24 +112,27 @@ impl<F: Base> MillerValue<F> {
     /// The power (q¹² − 1)/N exactly, not a multiple of it: the standard hashes the result's bytes.
     fn final_exponentiation(&self) -> Cyclotomic<F> {
         let unitary = self.0.conjugate_over_self();
-        let f = Cyclotomic(unitary.frobenius(2).mul(&unitary));
-
-        // The rest is y0 · y1² · y2⁶ · y3¹² · y4¹⁸ · y5³⁰ · y6³⁶ (Scott, Benger, Charlemagne, Dominguez
-        // Perez and Kachisa), written additively.
-        let frobenius = |element: &Cyclotomic<F>, times| Cyclotomic(element.0.frobenius(times));
-        let ft = mul_by_t(&f);
-        let ft2 = mul_by_t(&ft);
-        let ft3 = mul_by_t(&ft2);
-        let y0 = frobenius(&f, 1).add(&frobenius(&f, 2)).add(&frobenius(&f, 3));
-        let y1 = f.neg();
-        let y2 = frobenius(&ft2, 2);
-        let y3 = frobenius(&ft, 1).neg();
-        let y4 = ft.add(&frobenius(&ft2, 1)).neg();
-        let y5 = ft2.neg();
-        let y6 = ft3.add(&frobenius(&ft3, 1)).neg();
-
-        let a = y6.double().add(&y4).add(&y5);
-        let b = y3.add(&y5).add(&a).double().add(&a).add(&y2).double();
-        b.add(&y1).double().add(&b).add(&y0)
+        hard_part(&Cyclotomic(unitary.frobenius(2).mul(&unitary)), |element, times| {
+            Cyclotomic(element.0.frobenius(times))
+        })
     }
+}
+
+/// The power (q⁴ − q² + 1)/N, as y0 · y1² · y2⁶ · y3¹² · y4¹⁸ · y5³⁰ · y6³⁶ (Scott, Benger, Charlemagne, Dominguez
+/// Perez and Kachisa), written additively.
+pub(crate) fn hard_part<G: Group>(f: &G, frobenius: impl Fn(&G, usize) -> G) -> G {
+    let ft = mul_by_t(f);
+    let ft2 = mul_by_t(&ft);
+    let ft3 = mul_by_t(&ft2);
+    let y0 = frobenius(f, 1).add(&frobenius(f, 2)).add(&frobenius(f, 3));
+    let y1 = f.neg();
+    let y2 = frobenius(&ft2, 2);
+    let y3 = frobenius(&ft, 1).neg();
+    let y4 = ft.add(&frobenius(&ft2, 1)).neg();
+    let y5 = ft2.neg();
+    let y6 = ft3.add(&frobenius(&ft3, 1)).neg();
+
+    let a = y6.double().add(&y4).add(&y5);
+    let b = y3.add(&y5).add(&a).double().add(&a).add(&y2).double();
+    b.add(&y1).double().add(&b).add(&y0)
 }

@@ -3,12 +3,11 @@
 use alloc::vec::Vec;
 
 use cipher::inout::InOutBuf;
-use smaccel_base::internals::xor;
 
-use crate::backend::Schedule;
-use crate::data::{in_parts, read_iv};
+use crate::data::read_iv;
+use crate::packets::Walk;
 use crate::padding::{padded, unpadded};
-use crate::{BLOCK_LEN, Block, Data, Error, Sm4, TILE_LEN};
+use crate::{Block, Data, Error, Sm4};
 
 /// Encrypts one message in CBC, in as many calls as you like. It does not authenticate.
 ///
@@ -45,11 +44,7 @@ impl CbcEncryptor {
     }
 
     fn chain(&mut self, blocks: InOutBuf<'_, '_, u8>) {
-        in_parts(blocks, BLOCK_LEN, |mut block| {
-            xor(&mut self.previous, block.get_in());
-            self.previous = self.key.forward().crypted(self.previous);
-            block.get_out().copy_from_slice(&self.previous);
-        });
+        self.key.forward().walk(Walk::Chain, &mut self.previous, blocks);
     }
 }
 
@@ -68,7 +63,7 @@ impl CbcDecryptor {
 
     /// Decrypts the next whole blocks; anything else is [`Error::DataLength`].
     pub fn decrypt(&mut self, mut data: impl Data) -> Result<(), Error> {
-        data.whole_blocks().map(|blocks| unchain(self.key.backward(), &mut self.previous, blocks))
+        data.whole_blocks().map(|blocks| self.key.backward().walk(Walk::Unchain, &mut self.previous, blocks))
     }
 
     /// Decrypts the rest of the message, at least its last block, and removes PKCS#7 padding.
@@ -81,17 +76,4 @@ impl CbcDecryptor {
         let mut blocks = rest.to_vec();
         self.decrypt(&mut blocks).and_then(|()| unpadded(blocks))
     }
-}
-
-pub fn unchain(key: Schedule<'_>, previous: &mut Block, blocks: InOutBuf<'_, '_, u8>) {
-    // Decrypting in place overwrites the ciphertext that the next block needs.
-    let mut chain = [0; TILE_LEN + BLOCK_LEN];
-    in_parts(blocks, TILE_LEN, |mut tile| {
-        let len = tile.len();
-        chain[..BLOCK_LEN].copy_from_slice(previous);
-        chain[BLOCK_LEN..][..len].copy_from_slice(tile.get_in());
-        previous.copy_from_slice(&chain[len..][..BLOCK_LEN]);
-        key.crypt(tile.reborrow());
-        xor(tile.get_out(), &chain);
-    });
 }

@@ -3,8 +3,8 @@
 use cipher::inout::InOutBuf;
 use zeroize::Zeroizing;
 
-use crate::backend::Schedule;
 use crate::data::read_iv;
+use crate::packets::Walk;
 use crate::{BLOCK_LEN, Data, Error, Sm4};
 
 /// CTR, with a 128-bit big-endian counter as in OpenSSL. It does not authenticate.
@@ -66,18 +66,6 @@ impl Ctr {
             head.xor_in2out(&stream[skipped..][..len]);
             counter = counter.wrapping_add(1);
         }
-        add_wide_counter_stream(self.key.forward(), counter, data);
-    }
-}
-
-/// The back ends count in 32 bits, so each carry out of them starts a new run.
-pub fn add_wide_counter_stream(key: Schedule<'_>, mut counter: u128, mut data: InOutBuf<'_, '_, u8>) {
-    while !data.is_empty() {
-        let blocks_to_carry = (1 << 32) - u64::from(counter as u32);
-        let (run, len);
-        len = (data.len() as u64).min(blocks_to_carry * BLOCK_LEN as u64) as usize;
-        (run, data) = data.split_at(len);
-        key.add_counter_stream(counter, run);
-        counter = counter.wrapping_add(blocks_to_carry.into());
+        self.key.forward().walk(Walk::Count128, &mut counter.to_be_bytes(), data);
     }
 }

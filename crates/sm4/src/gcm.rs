@@ -8,6 +8,7 @@ use subtle::ConstantTimeEq;
 
 use crate::data::in_parts;
 use crate::hash_key::HashKey;
+use crate::packets::Walk;
 use crate::{BLOCK_LEN, Block, Data, Error, Sm4, wipe};
 
 /// Beyond this the 32-bit counter would come round to the tag's mask.
@@ -103,11 +104,10 @@ impl Gcm {
         data: InOutBuf<'_, '_, u8>,
     ) -> Result<Block, Error> {
         let (first, len) = (self.first_counter(nonce, data.len())?, data.len());
-        let (mut state, mut counter) = (self.hash.update(0, associated), advanced(first, 1));
+        let (mut state, mut counter) = (self.hash.update(0, associated), advanced(first, 1).to_be_bytes());
         in_parts(data, PART_LEN, |mut part| {
-            self.key.forward().add_counter_stream(counter, part.reborrow());
+            self.key.forward().walk(Walk::Count32, &mut counter, part.reborrow());
             state = self.hash.update(state, part.get_out());
-            counter = advanced(counter, (PART_LEN / BLOCK_LEN) as u32);
         });
         Ok(self.tag(state, [associated.len(), len], first))
     }
@@ -122,7 +122,7 @@ impl Gcm {
         let first = self.first_counter(nonce, data.len())?;
         let state = self.hash.update(self.hash.update(0, associated), data.get_in());
         check_tag(self.tag(state, [associated.len(), data.len()], first), tag)?;
-        self.key.forward().add_counter_stream(advanced(first, 1), data);
+        self.key.forward().walk(Walk::Count32, &mut advanced(first, 1).to_be_bytes(), data);
         Ok(())
     }
 

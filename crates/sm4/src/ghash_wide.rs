@@ -7,6 +7,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::{must_cast, pod_read_unaligned};
 
+use crate::backend::first_bytes;
 use crate::{BLOCK_LEN, Block};
 
 cpufeatures::new!(detected, "vpclmulqdq", "pclmulqdq", "avx512f", "avx512bw");
@@ -18,9 +19,9 @@ const MODULUS_MIDDLE: u64 = 0xC2 << 56;
 
 const REVERSE_BYTES: [u8; 16] = [15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0];
 
-/// The hash key's powers from the sixteenth down, then zeros, so that any last run can read a whole stride.
+/// The hash key's powers from the sixteenth down, then zeros, so that any last run can read whole vectors.
 #[derive(Clone)]
-pub struct WideKey([u128; 2 * STRIDE]);
+pub struct WideKey([u128; STRIDE + 4]);
 
 impl WideKey {
     /// `None` if the CPU lacks the instructions.
@@ -29,20 +30,19 @@ impl WideKey {
         detected::get().then(|| unsafe { Self::with_powers_of(key) })
     }
 
-    #[target_feature(enable = "pclmulqdq")]
+    /// Each step multiplies the known powers by the highest of them.
+    #[target_feature(enable = "vpclmulqdq,pclmulqdq,avx512f,avx512bw")]
     fn with_powers_of(key: &Block) -> Self {
         let reversed = u128::from_be_bytes(*key);
         let overflow = (reversed >> 127).wrapping_neg() & (u128::from(MODULUS_MIDDLE) << 64 | 1);
-        let mut powers = Self([0; 2 * STRIDE]);
-        powers.0[STRIDE - 1] = reversed << 1 ^ overflow;
-        for exponent in 2..=STRIDE {
-            let [a, b] = [exponent / 2, exponent.div_ceil(2)].map(|half| must_cast(powers.0[STRIDE - half]));
-            let middle =
-                _mm_xor_si128(_mm_clmulepi64_si128::<0x01>(a, b), _mm_clmulepi64_si128::<0x10>(a, b));
-            powers.0[STRIDE - exponent] =
-                reduce([_mm_clmulepi64_si128::<0x00>(a, b), middle, _mm_clmulepi64_si128::<0x11>(a, b)]);
-        }
-        powers
+        let first = _mm512_broadcast_i32x4(must_cast(reversed << 1 ^ overflow));
+        let second = reduce(products(first, first));
+        let pairs = _mm512_mask_blend_epi64(0xCC, second, first);
+        let to_4 = _mm512_mask_blend_epi64(0xF0, reduce(products(pairs, second)), pairs);
+        let to_8 = reduce(products(to_4, _mm512_shuffle_i64x2::<0>(to_4, to_4)));
+        let eighth = _mm512_shuffle_i64x2::<0>(to_8, to_8);
+        let (to_12, to_16) = (reduce(products(to_4, eighth)), reduce(products(to_8, eighth)));
+        Self(must_cast([to_16, to_12, to_8, to_4, _mm512_setzero_si512()]))
     }
 
     /// The state after `bytes`, padded with zeros to whole blocks. It is a block, read big-endian.
@@ -53,15 +53,12 @@ impl WideKey {
 
     #[target_feature(enable = "vpclmulqdq,pclmulqdq,avx512f,avx512bw")]
     fn update_strides(&self, mut state: u128, bytes: &[u8]) -> u128 {
-        let (strides, rest) = bytes.as_chunks();
+        let (strides, rest) = bytes.as_chunks::<{ STRIDE * BLOCK_LEN }>();
         for stride in strides {
-            state = sum_of_products(state, stride, &self.0[..STRIDE]);
+            state = sum_of_products(state, stride, &self.0);
         }
         if !rest.is_empty() {
-            let mut padded = [0; STRIDE * BLOCK_LEN];
-            padded[..rest.len()].copy_from_slice(rest);
-            state =
-                sum_of_products(state, &padded, &self.0[STRIDE - rest.len().div_ceil(BLOCK_LEN)..][..STRIDE]);
+            state = sum_of_products(state, rest, &self.0[STRIDE - rest.len().div_ceil(BLOCK_LEN)..]);
         }
         state
     }
@@ -76,22 +73,32 @@ impl Drop for WideKey {
 
 #[target_feature(enable = "vpclmulqdq,pclmulqdq,avx512f,avx512bw")]
 #[inline]
-fn sum_of_products(state: u128, blocks: &[u8; STRIDE * BLOCK_LEN], powers: &[u128]) -> u128 {
-    let [mut low, mut middle, mut high] = [_mm512_setzero_si512(); 3];
+fn sum_of_products(state: u128, blocks: &[u8], powers: &[u128]) -> u128 {
+    let mut sums = [_mm512_setzero_si512(); 3];
     // The state joins the first vector, so that goes last, when the state is ready.
-    for i in (0..STRIDE / 4).rev() {
-        let mut a =
-            _mm512_shuffle_epi8(pod_read_unaligned(&blocks[64 * i..][..64]), must_cast([REVERSE_BYTES; 4]));
+    for i in (0..blocks.len().div_ceil(64)).rev() {
+        let bytes = &blocks[64 * i..];
+        // SAFETY: the mask covers only `bytes`.
+        let loaded = unsafe { _mm512_maskz_loadu_epi8(first_bytes(bytes.len()), bytes.as_ptr().cast()) };
+        let mut a = _mm512_shuffle_epi8(loaded, must_cast([REVERSE_BYTES; 4]));
         if i == 0 {
             a = _mm512_xor_si512(a, _mm512_zextsi128_si512(must_cast(state)));
         }
-        let b = pod_read_unaligned(bytemuck::cast_slice(&powers[4 * i..][..4]));
-        low = _mm512_xor_si512(low, _mm512_clmulepi64_epi128::<0x00>(a, b));
-        middle = _mm512_xor_si512(middle, _mm512_clmulepi64_epi128::<0x01>(a, b));
-        middle = _mm512_xor_si512(middle, _mm512_clmulepi64_epi128::<0x10>(a, b));
-        high = _mm512_xor_si512(high, _mm512_clmulepi64_epi128::<0x11>(a, b));
+        let parts = products(a, pod_read_unaligned(bytemuck::cast_slice(&powers[4 * i..][..4])));
+        for (sum, part) in sums.iter_mut().zip(parts) {
+            *sum = _mm512_xor_si512(*sum, part);
+        }
     }
-    reduce([sum_of_lanes(low), sum_of_lanes(middle), sum_of_lanes(high)])
+    must_cast(sum_of_lanes(reduce(sums)))
+}
+
+/// The low, middle and high parts of each lane's product.
+#[target_feature(enable = "vpclmulqdq,avx512f")]
+#[inline]
+fn products(a: __m512i, b: __m512i) -> [__m512i; 3] {
+    let middle =
+        _mm512_xor_si512(_mm512_clmulepi64_epi128::<0x01>(a, b), _mm512_clmulepi64_epi128::<0x10>(a, b));
+    [_mm512_clmulepi64_epi128::<0x00>(a, b), middle, _mm512_clmulepi64_epi128::<0x11>(a, b)]
 }
 
 #[target_feature(enable = "avx512f")]
@@ -102,12 +109,12 @@ fn sum_of_lanes(lanes: __m512i) -> __m128i {
 }
 
 /// (low + middle · x⁶⁴ + high · x¹²⁸) / x¹²⁸, by Montgomery's method, 64 bits at a time.
-#[target_feature(enable = "pclmulqdq")]
+#[target_feature(enable = "vpclmulqdq,avx512f")]
 #[inline]
-fn reduce([mut sum, middle, high]: [__m128i; 3]) -> u128 {
+fn reduce([mut sum, middle, high]: [__m512i; 3]) -> __m512i {
     for next in [middle, high] {
-        let multiple = _mm_clmulepi64_si128::<0x00>(sum, must_cast([MODULUS_MIDDLE, 0]));
-        sum = _mm_xor_si128(_mm_xor_si128(_mm_shuffle_epi32::<0x4E>(sum), next), multiple);
+        let multiple = _mm512_clmulepi64_epi128::<0x00>(sum, must_cast([MODULUS_MIDDLE; 8]));
+        sum = _mm512_xor_si512(_mm512_xor_si512(_mm512_shuffle_epi32::<0x4E>(sum), next), multiple);
     }
-    must_cast(sum)
+    sum
 }

@@ -4,7 +4,7 @@ use core::fmt;
 
 use zeroize::ZeroizeOnDrop;
 
-use crate::backend::{Backend, RoundKeys, Schedule};
+use crate::backend::{Backend, Column, RoundKeys, Schedule};
 use crate::{Block, Error};
 
 /// An SM4 key, ready for any mode. It is wiped on drop, and not shown by `Debug`.
@@ -36,11 +36,11 @@ impl Sm4 {
     }
 
     pub(crate) fn forward(&self) -> Schedule<'_> {
-        Schedule { backend: self.backend, keys: &self.forward }
+        Schedule { backend: self.backend, keys: Column::of(&self.forward) }
     }
 
     pub(crate) fn backward(&self) -> Schedule<'_> {
-        Schedule { backend: self.backend, keys: &self.backward }
+        Schedule { backend: self.backend, keys: Column::of(&self.backward) }
     }
 
     pub(crate) fn schedule(&self, decrypts: bool) -> Schedule<'_> {

@@ -4,8 +4,9 @@ use cipher::inout::InOutBuf;
 use smaccel_base::internals::xor;
 
 use crate::backend::Schedule;
-use crate::data::{in_parts, read_iv};
-use crate::{BLOCK_LEN, Block, Data, Error, Sm4, TILE_BLOCKS, TILE_LEN, gf128, wipe};
+use crate::data::read_iv;
+use crate::packets::Walk;
+use crate::{BLOCK_LEN, Block, Data, Error, Sm4, gf128, wipe};
 
 /// How the tweak steps from one block to the next. The two agree only on a sector's first block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +20,7 @@ pub enum XtsStandard {
 
 impl XtsStandard {
     /// Writes the masks of consecutive blocks, and leaves `next` at the one after them.
+    #[inline(always)]
     pub(crate) fn fill(self, masks: &mut [Block], next: &mut Block) {
         match self {
             Self::Gb => {
@@ -46,17 +48,6 @@ impl XtsStandard {
             Self::Gb => gf128::mul_reflected(u128::from_be_bytes(mask), factor).to_be_bytes(),
             Self::Ieee => gf128::mul(u128::from_le_bytes(mask), factor).to_le_bytes(),
         }
-    }
-
-    /// Runs whole blocks, from the mask `next` on.
-    pub(crate) fn crypt_whole(self, key: Schedule<'_>, next: &mut Block, blocks: InOutBuf<'_, '_, u8>) {
-        let mut masks = [[0; BLOCK_LEN]; TILE_BLOCKS];
-        in_parts(blocks, TILE_LEN, |tile| {
-            let masks = &mut masks[..tile.len() / BLOCK_LEN];
-            self.fill(masks, next);
-            crypt_masked(key, masks.as_flattened(), tile.into_out_with_copied_in());
-        });
-        wipe(&mut masks);
     }
 
     /// The masks for the two encryptions that end a sector with a short block, in their order of use.
@@ -120,7 +111,7 @@ impl Xts {
             return Err(Error::DataLength);
         }
         let (whole, stolen) = sector.split_at(len - stolen_len(len));
-        self.standard.crypt_whole(key, &mut next, whole);
+        key.walk(Walk::Xts(self.standard), &mut next, whole);
 
         // The short block borrows the end of its neighbour's output, and they change places.
         if !stolen.is_empty() {

@@ -68,9 +68,10 @@ pub fn run(options: &Options) -> Result<()> {
     let (signalled, mut signals) = tokio::sync::mpsc::unbounded_channel();
     ctrlc::set_handler(move || _ = signalled.send(()))?;
     runtime.block_on(async {
-        let server = Server::bind(config, engine).await?;
+        let server = Server::bind(config, engine.clone()).await?;
         say(&format!("listening on {}", server.address()))?;
         server.run(async { _ = signals.recv().await }).await;
+        engine.backends().iter().for_each(|backend| tracing::info!(backend.name, backend.items, "total"));
         Ok(())
     })
 }

@@ -120,7 +120,8 @@ pub async fn prepare(shape: &Shape, client: &Client) -> Result<Workload> {
                 (Operation::Sm9Extract, key, Inspection::Sm9Keys(master))
             } else {
                 for items in items.chunks_mut(shape.items) {
-                    let issued = ask(client, Request::new(Operation::Sm9Extract, key, items.to_vec())).await?;
+                    let issued =
+                        ask(client, Request::new(Operation::Sm9Extract, key, items.to_vec())).await?;
                     sign_with_sm9(items, issued, &master, &engine)?;
                 }
                 (Operation::Sm9Verify, key, Inspection::None)

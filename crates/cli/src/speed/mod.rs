@@ -8,6 +8,7 @@ mod sm9;
 mod timer;
 
 use std::io::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -17,7 +18,7 @@ use packets::{Cipher, Memory};
 use report::Row;
 use smaccel::sm4::Mode;
 use smaccel::{BackendKind, Engine, EngineBuilder};
-use timer::Timer;
+use timer::{Bench, Timer};
 
 use crate::options::{Backend, count_up_to, parse_seconds};
 
@@ -43,9 +44,9 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = count_up_to(EngineBuilder::MAX_THREADS as u64))]
     threads: Option<usize>,
 
-    /// Items a batch; 1 times the single-call API [default: 1024 a thread, or 1048576 with a GPU; for SM4, 1]
-    #[arg(long, value_name = "N", value_parser = count_up_to(MAX_BATCH))]
-    batch: Option<usize>,
+    /// Items a batch, or a list of sizes; a lone 1 times the single-call API [default: 1024 a thread, or 1048576 with a GPU; for SM4, 1]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = count_up_to(MAX_BATCH))]
+    batch: Vec<usize>,
 
     /// Bytes a message [default: 32; for SM4, 16384 a call, 1440 a packet, or 256 MiB for a stream in the engine]
     #[arg(long, value_name = "BYTES", value_parser = count_up_to(MAX_BATCH_BYTES))]
@@ -58,6 +59,10 @@ pub struct Options {
     /// Time to spend inside the timed calls, for each OP
     #[arg(long, value_name = "S", default_value = "1", value_parser = parse_seconds)]
     seconds: Duration,
+
+    /// Run a GPU's steps one at a time, which is slower, and say how long each takes
+    #[arg(long)]
+    phases: bool,
 
     /// Print one JSON object a line
     #[arg(long)]
@@ -76,10 +81,12 @@ fn unwrapped<T>(results: Vec<Result<T, smaccel::Error>>) -> Result<Vec<T>> {
 }
 
 pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
-    let is_alone = options.batch == Some(1) && options.backend != Backend::Cuda;
+    let is_alone = options.batch == [1] && options.backend != Backend::Cuda;
     let threads = options.threads.unwrap_or(std::thread::available_parallelism()?.get());
     let backend = if is_alone && options.memory.is_none() { Backend::Cpu } else { options.backend };
-    let engine = backend.engine(Engine::builder().threads(threads))?;
+    let (builder, phases) = (Engine::builder().threads(threads), Arc::default());
+    let builder = if options.phases { builder.time_gpu_phases(Arc::clone(&phases)) } else { builder };
+    let bench = &Bench { engine: backend.engine(builder)?, phases };
 
     let needs_kernel = options.backend == Backend::Cuda || options.memory == Some(Memory::Device);
     let can_run = |name: &str| {
@@ -91,16 +98,18 @@ pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
     };
     ensure!(chosen.iter().all(|workload| can_run(workload.0)), "SM4's GCM and XTS run only on the CPU");
 
-    for workload in chosen {
+    let batches: Vec<_> =
+        if options.batch.is_empty() { vec![None] } else { options.batch.iter().copied().map(Some).collect() };
+    for (workload, &batch) in
+        chosen.into_iter().flat_map(|workload| batches.iter().map(move |batch| (workload, batch)))
+    {
         let row = match sm4::cipher(workload.0) {
-            Some(cipher) => time_cipher(options, &engine, threads, workload, cipher),
-            None if is_alone => {
-                time_workload(options, &engine, 1, workload, None, options.size.unwrap_or(32))
-            }
+            Some(cipher) => time_cipher(options, bench, threads, workload, batch, cipher),
+            None if is_alone => time_workload(options, bench, 1, workload, None, options.size.unwrap_or(32)),
             None => {
                 let size = options.size.unwrap_or(32);
-                let batch = batch_size(options, &engine, threads, size)?;
-                time_workload(options, &engine, threads, workload, Some(batch), size)
+                let batch = batch_size(batch, &bench.engine, threads, size)?;
+                time_workload(options, bench, threads, workload, Some(batch), size)
             }
         };
         let row = row.with_context(|| format!("timing {}", workload.0))?;
@@ -111,29 +120,31 @@ pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
 
 fn time_workload(
     options: &Options,
-    engine: &Engine,
+    bench: &Bench,
     threads: usize,
     (name, rounds): &Workload,
     batch: Option<usize>,
     size: usize,
 ) -> Result<Row> {
-    let mut timer = Timer::new(engine, batch, size, options.seconds);
+    let mut timer = Timer::new(bench, batch, size, options.seconds);
     rounds(&mut timer)?;
     timer.row(name, threads)
 }
 
 fn time_cipher(
     options: &Options,
-    engine: &Engine,
+    bench: &Bench,
     threads: usize,
     workload: &Workload,
+    batch: Option<usize>,
     cipher: Cipher,
 ) -> Result<Row> {
+    let engine = &bench.engine;
     let needs_engine =
         options.backend == Backend::Cuda || options.threads > Some(1) || options.memory.is_some();
     // CBC encryption is parallel only across packets.
     let is_serial = cipher.mode == Mode::Cbc && !cipher.decrypts;
-    let batch = options.batch.unwrap_or(if is_serial && needs_engine { 1 << 16 } else { 1 });
+    let batch = batch.unwrap_or(if is_serial && needs_engine { 1 << 16 } else { 1 });
     let size = options.size.unwrap_or(match batch {
         1 if needs_engine && !is_serial => 256 << 20,
         1 => 16384,
@@ -144,16 +155,16 @@ fn time_cipher(
         options.memory.unwrap_or(if engine.gpus().is_empty() { Memory::Heap } else { Memory::Pinned });
 
     let (mut row, memory) = if batch == 1 && !needs_engine {
-        (time_workload(options, engine, 1, workload, None, size)?, Memory::Heap)
+        (time_workload(options, bench, 1, workload, None, size)?, Memory::Heap)
     } else {
-        let mut timer = Timer::new(engine, Some(batch), size, options.seconds);
+        let mut timer = Timer::new(bench, Some(batch), size, options.seconds);
         packets::time(&mut timer, cipher, memory, batch, size)?;
         (timer.row(workload.0, threads)?, memory)
     };
     row.memory = memory.to_possible_value().map(|value| value.get_name().into());
     match row.backends[0].kind {
         BackendKind::Cpu => row.isa = sm4::isa()?.into(),
-        _ if memory != Memory::Device => row.link_rate = Some(packets::link_rate(engine)?),
+        _ if memory != Memory::Device && !options.phases => row.link_rate = Some(packets::link_rate(engine)?),
         _ => {}
     }
     Ok(row)
@@ -167,9 +178,9 @@ fn check_fits(batch: usize, size: usize) -> Result<()> {
     Ok(())
 }
 
-fn batch_size(options: &Options, engine: &Engine, threads: usize, size: usize) -> Result<usize> {
+fn batch_size(chosen: Option<usize>, engine: &Engine, threads: usize, size: usize) -> Result<usize> {
     let fitting = (MAX_BATCH_BYTES / size as u64) as usize;
     let usual = if engine.backends().len() > 1 { 1 << 20 } else { 1024 * threads };
-    let batch = options.batch.unwrap_or(usual.min(fitting / 8).max(1));
+    let batch = chosen.unwrap_or(usual.min(fitting / 8).max(1));
     check_fits(batch, size).map(|()| batch)
 }

@@ -107,16 +107,18 @@ impl Batch {
 pub fn time(timer: &mut Timer<'_>, cipher: Cipher, memory: Memory, count: usize, len: usize) -> Result<()> {
     let (engine, batch) =
         (timer.engine, Batch::new(cipher, count, len, if memory == Memory::Device { 16 } else { 1 }));
-    let mut messages = batch.messages();
+    let messages = batch.messages();
     match memory {
         Memory::Heap => {
             let run = |data: &mut [u8]| {
                 batch.run(engine, data.chunks_mut(batch.stride).map(|data| Packet::with_room(data, len)))
             };
-            timer.repeat(count, || run(&mut messages))?;
-            let before = messages.clone();
-            timer.once(count, || run(&mut messages))?;
-            batch.check(&before, &messages)
+            let mut room = Vec::new();
+            let data = aligned(&messages, &mut room);
+            timer.repeat(count, || run(data))?;
+            data.copy_from_slice(&messages);
+            timer.once(count, || run(data))?;
+            batch.check(&messages, data)
         }
         Memory::Pinned => {
             let (mut input, mut output) =
@@ -149,6 +151,15 @@ pub fn time(timer: &mut Timer<'_>, cipher: Cipher, memory: Memory, count: usize,
             batch.check(&messages, &results)
         }
     }
+}
+
+/// A copy that starts on a cache line, so that a figure does not depend on the allocator's luck.
+pub fn aligned<'a>(bytes: &[u8], room: &'a mut Vec<u8>) -> &'a mut [u8] {
+    const LINE: usize = 64;
+    *room = vec![0; bytes.len() + LINE];
+    let start = room.as_ptr().addr().wrapping_neg() % LINE;
+    room[start..][..bytes.len()].copy_from_slice(bytes);
+    &mut room[start..][..bytes.len()]
 }
 
 fn first_gpu(engine: &Engine) -> Result<Gpu> {

@@ -18,6 +18,8 @@ pub struct Row {
     pub memory: Option<String>,
     /// Bytes a second each way, if the data crossed a GPU's link.
     pub link_rate: Option<f64>,
+    /// The parts of the time that went on copies and on kernels, if they ran one at a time.
+    pub phases: Option<[f64; 2]>,
 }
 
 impl Row {
@@ -40,6 +42,9 @@ impl Row {
         }
         if let Some(link_rate) = self.link_rate {
             line["link_bytes_per_sec"] = json!(link_rate);
+        }
+        if let Some([copying, computing]) = self.phases {
+            (line["copy_share"], line["kernel_share"]) = (json!(copying), json!(computing));
         }
         line
     }
@@ -64,6 +69,11 @@ impl fmt::Display for Row {
                 100.0 * self.byte_rate() / link,
                 link / 1e9
             )?;
+        }
+        if let Some([copying, computing]) = self.phases {
+            let [host, copies, kernel] =
+                [1.0 - copying - computing, copying, computing].map(|part| 100.0 * part);
+            write!(formatter, "; host {host:.0}%, copies {copies:.0}%, kernel {kernel:.0}%")?;
         }
         Ok(())
     }

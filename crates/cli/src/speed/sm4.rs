@@ -5,7 +5,7 @@ use smaccel::Error;
 use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Mode, Sm4, Xts, XtsStandard};
 
 use super::Workload;
-use super::packets::Cipher;
+use super::packets::{Cipher, aligned};
 use super::timer::Timer;
 
 const KEY: &[u8] = b"0123456789abcdef";
@@ -76,15 +76,17 @@ fn stream<T>(
     apply: impl Fn(&mut [u8]) -> Result<T, Error>,
     undo: impl Fn(&mut [u8], T) -> Result<(), Error>,
 ) -> Result<()> {
-    let buffer = std::cell::RefCell::new(timer.messages().iter().next().unwrap_or_default().to_vec());
+    let mut room = Vec::new();
+    let buffer =
+        std::cell::RefCell::new(aligned(timer.messages().iter().next().unwrap_or_default(), &mut room));
     let calls = vec![(); timer.round_items() - 1];
     let call = |(): &()| apply(&mut buffer.borrow_mut());
     timer.rounds(|timer, _| {
         timer.time_calls(&calls, call)?;
-        let before = buffer.borrow().clone();
+        let before = buffer.borrow().to_vec();
         let last = timer.time_calls(&[()], call)?;
         timer.check(last, |_, last| {
-            let mut after = buffer.borrow().clone();
+            let mut after = buffer.borrow().to_vec();
             undo(&mut after, last).map(|()| after == before)
         })
     })

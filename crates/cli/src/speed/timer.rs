@@ -1,5 +1,6 @@
 //! Times rounds of work. Making inputs and checking results are left out of the time.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
@@ -8,17 +9,32 @@ use smaccel::{BackendKind, BackendStatus, Engine, Error};
 use super::report::Row;
 use crate::wrong_result;
 
-/// A round of small batches has about this many items, if their messages fit in `ROUND_BYTES`.
+/// A round of small batches has about this many items, within the next two limits.
 const ROUND_ITEMS: usize = 256;
+const ROUND_BATCHES: usize = 16;
 const ROUND_BYTES: usize = 1 << 24;
 
 /// The timed work between one sample of checks and the next.
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
+/// An engine, and its GPUs' time in copies and in kernels if that is being counted.
+pub struct Bench {
+    pub engine: Engine,
+    pub phases: Arc<Mutex<[Duration; 2]>>,
+}
+
+impl Bench {
+    fn phases(&self) -> [Duration; 2] {
+        *self.phases.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub type Identity = [u8; 16];
 
 pub struct Timer<'e> {
     pub engine: &'e Engine,
+    bench: &'e Bench,
+    phases: [Duration; 2],
     /// `None` for single calls.
     batch: Option<usize>,
     message_len: usize,
@@ -30,19 +46,32 @@ pub struct Timer<'e> {
 }
 
 impl<'e> Timer<'e> {
-    pub fn new(engine: &'e Engine, batch: Option<usize>, message_len: usize, wanted: Duration) -> Self {
+    pub fn new(bench: &'e Bench, batch: Option<usize>, message_len: usize, wanted: Duration) -> Self {
         let (elapsed, next_check) = (Duration::ZERO, Duration::ZERO);
+        let (engine, phases) = (&bench.engine, Default::default());
         let items_by_backend = vec![0; engine.backends().len()];
-        Self { engine, batch, message_len, wanted, elapsed, items: 0, next_check, items_by_backend }
+        Self {
+            engine,
+            bench,
+            phases,
+            batch,
+            message_len,
+            wanted,
+            elapsed,
+            items: 0,
+            next_check,
+            items_by_backend,
+        }
     }
 
     /// A timer with the same settings, for work that is not to count.
     pub fn uncounted(&self) -> Self {
-        Self::new(self.engine, self.batch, self.message_len, self.wanted)
+        Self::new(self.bench, self.batch, self.message_len, self.wanted)
     }
 
     pub fn round_items(&self) -> usize {
-        ROUND_ITEMS.min(ROUND_BYTES / self.message_len).max(1).next_multiple_of(self.batch.unwrap_or(1))
+        let items = self.batch.map_or(ROUND_ITEMS, |batch| ROUND_ITEMS.min(ROUND_BATCHES * batch));
+        items.min(ROUND_BYTES / self.message_len).max(1).next_multiple_of(self.batch.unwrap_or(1))
     }
 
     /// A different message for each item of a round, end to end.
@@ -122,9 +151,10 @@ impl<'e> Timer<'e> {
     }
 
     fn measured<T>(&mut self, work: impl FnOnce(&Engine) -> T) -> T {
-        let (before, start) = (self.engine.backends(), Instant::now());
+        let (before, earlier, start) = (self.engine.backends(), self.bench.phases(), Instant::now());
         let outcome = work(self.engine);
         self.elapsed += start.elapsed();
+        self.phases = [0, 1].map(|phase| self.phases[phase] + self.bench.phases()[phase] - earlier[phase]);
         for ((items, before), after) in
             self.items_by_backend.iter_mut().zip(before).zip(self.engine.backends())
         {
@@ -168,7 +198,9 @@ impl<'e> Timer<'e> {
         }
         let (backends, rate) = (self.backends_used(), self.items as f64 / self.elapsed.as_secs_f64());
         let (isa, batch, size) = (backends[0].isa.clone(), self.batch.unwrap_or(1), self.message_len);
-        Ok(Row { name, backends, isa, threads, batch, size, rate, memory: None, link_rate: None })
+        let phases =
+            (!self.phases[1].is_zero()).then(|| self.phases.map(|time| time.div_duration_f64(self.elapsed)));
+        Ok(Row { phases, name, backends, isa, threads, batch, size, rate, memory: None, link_rate: None })
     }
 
     /// Those that ran timed items, the busiest first. Single calls run on the CPU.

@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::lanes::{LIMB_BITS, LIMB_MASK, Vector};
+use super::lanes::{FullVector, LIMB_BITS, LIMB_MASK, Vector};
 use super::{Indices, Mask};
 use crate::fixed_base::ENTRIES;
 use crate::isa::MAX_LANES;
@@ -22,6 +22,12 @@ impl Array {
 
 fn product(a: u64, b: u64) -> u128 {
     u128::from(a & LIMB_MASK) * u128::from(b & LIMB_MASK)
+}
+
+fn scan(entries: &[u64], indices: &Indices) -> Array {
+    Array(indices.map(|index| {
+        (0..).zip(entries).fold(0, |found, (i, entry)| found | (entry & limbs::mask(i == index)))
+    }))
 }
 
 // Nothing here is inlined: unrolled into every formula, it would take minutes to compile.
@@ -83,14 +89,24 @@ impl Vector for Array {
 
     #[inline(never)]
     fn lookup(entries: &[u64; ENTRIES], indices: &Indices) -> Self {
-        Self(indices.map(|index| {
-            (0..).zip(entries).fold(0, |found, (i, entry)| found | (entry & limbs::mask(i == index)))
-        }))
+        scan(entries, indices)
     }
 
     #[inline(never)]
     fn expect_limb(self) -> Self {
         debug_assert!(self.0.iter().fold(0, |any, word| any | word) <= LIMB_MASK, "a lazy bound is broken");
         self
+    }
+}
+
+impl FullVector for Array {
+    #[inline(never)]
+    fn permute(self, from: &Indices) -> Self {
+        scan(&self.0, from)
+    }
+
+    #[inline(never)]
+    fn times_each(self, factors: [i8; MAX_LANES]) -> Self {
+        Self(from_fn(|lane| (self.0[lane] as i64 * i64::from(factors[lane])) as u64))
     }
 }

@@ -1,15 +1,16 @@
 //! The lane vector in AVX-512 IFMA registers.
 //!
 //! Every `unsafe` block here needs only that the CPU has the instructions. The type is private to this
-//! crate, and `across_lanes!` names it only for an `Isa` made after [`is_available`].
+//! crate, and the macros of `isa` name it only for an `Isa` made after [`is_available`].
 
 use core::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::lanes::{LIMB_MASK, Vector};
+use super::lanes::{FullVector, LIMB_MASK, Vector};
 use super::{Indices, Mask};
 use crate::fixed_base::ENTRIES;
+use crate::isa::MAX_LANES;
 
 cpufeatures::new!(detected, "avx512f", "avx512dq", "avx512ifma", "bmi2");
 
@@ -109,6 +110,22 @@ impl Vector for Ifma {
                 (_mm512_permutex2var_epi64(a, indices, b), _mm512_permutex2var_epi64(c, indices, d));
             _mm512_mask_blend_epi64(upper_half, low, high)
         }))
+    }
+}
+
+impl FullVector for Ifma {
+    #[inline(always)]
+    fn permute(self, from: &Indices) -> Self {
+        let from = with_ifma!(_mm512_cvtepu8_epi64(_mm_cvtsi64_si128(i64::from_le_bytes(*from))));
+        Self(with_ifma!(_mm512_permutexvar_epi64(from, self.0)))
+    }
+
+    #[inline(always)]
+    fn times_each(self, factors: [i8; MAX_LANES]) -> Self {
+        Self(with_ifma!(_mm512_mullo_epi64(
+            self.0,
+            _mm512_cvtepi8_epi64(_mm_cvtsi64_si128(bytemuck::must_cast(factors)))
+        )))
     }
 }
 

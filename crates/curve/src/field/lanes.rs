@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Field, Indices, Mask, Modulus, Residue, Ring, Wide, invert_all};
+use super::{Field, Indices, Mask, Modulus, Residue, Ring, Spreadable, Term, Wide, invert_all};
 use crate::fixed_base::{ENTRIES, Table};
 use crate::isa::MAX_LANES;
 use crate::limbs;
@@ -51,6 +51,13 @@ pub trait Vector: Pod {
     fn expect_limb(self) -> Self {
         self
     }
+}
+
+/// A vector of eight lanes.
+#[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(dead_code))]
+pub trait FullVector: Vector {
+    fn permute(self, from: &Indices) -> Self;
+    fn times_each(self, factors: [i8; MAX_LANES]) -> Self;
 }
 
 #[derive(Clone, Copy)]
@@ -334,5 +341,26 @@ impl<V: Vector, M: Modulus> Field for Lanes<V, M> {
                 out.0 = each_limb!(i < 5 => V::lookup(&column.0[i], indices));
             }
         })
+    }
+}
+
+impl<V: FullVector, M: Modulus> Spreadable for Lanes<V, M> {
+    #[inline(always)]
+    fn permute(&self, from: &Indices) -> Self {
+        Self(each_limb!(i < 5 => self.0[i].permute(from)), PhantomData)
+    }
+
+    #[inline(always)]
+    fn mix<const N: usize>(terms: [Term<'_, Self>; N]) -> Self {
+        let mut sum = Self::constant(const { multiple_of_prime::<M>(5) }).0;
+        for (source, from, factors) in terms {
+            sum = each_limb!(i < 5 => sum[i].add(source.0[i].permute(&from).times_each(factors)));
+        }
+        Self::from_small_multiple(sum)
+    }
+
+    #[inline(always)]
+    fn mul_inline(&self, other: &Self) -> Self {
+        Self::carried(Self::divide_by_radix(&self.mul_wide(other)))
     }
 }

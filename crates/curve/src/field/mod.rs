@@ -125,6 +125,23 @@ pub trait Field: Ring + Coords<Field = Self> {
 
 const _: () = assert!(ENTRIES == 32, "lookups are written for 32 entries");
 
+/// A lane's source, and a small factor for it.
+#[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(dead_code))]
+pub type Term<'a, F> = (&'a F, Indices, [i8; MAX_LANES]);
+
+/// A field whose eight lanes can also share the work of one operation.
+#[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(dead_code))]
+pub trait Spreadable: Field {
+    /// Lane i takes lane `from[i]`. The indices may be secret.
+    fn permute(&self, from: &Indices) -> Self;
+
+    /// A sum of permuted multiples. In each lane the positive factors sum to at most 5, and the negative to 3.
+    fn mix<const N: usize>(terms: [Term<'_, Self>; N]) -> Self;
+
+    /// [`mul`](Ring::mul), for a chain of products that should stay in registers.
+    fn mul_inline(&self, other: &Self) -> Self;
+}
+
 /// Inverts all of `values` at the price of one inversion. None may be zero, in any lane.
 pub fn invert_nonzero<R: Ring>(values: &mut [R], scratch: &mut [R]) {
     let Some(&first) = values.first() else { return };

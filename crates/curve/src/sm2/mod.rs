@@ -5,6 +5,8 @@ mod jacobian;
 mod multiply;
 #[cfg(feature = "test-hooks")]
 mod solinas;
+#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+mod spread;
 #[cfg(feature = "test-hooks")]
 pub mod steps;
 #[cfg(test)]

@@ -10,6 +10,7 @@ use crate::coords::{Coords, wipe};
 use crate::field::{Mask, Modulus, Ring};
 use crate::fixed_base::{Entry, Table};
 use crate::isa::{Isa, PerLane};
+use crate::items::each;
 use crate::limbs;
 use crate::precomputed::{Budget, Precomputed};
 use crate::recode::{Digit, Digits, naf_vartime, odd_windows};
@@ -88,8 +89,23 @@ fn base_mul<F: Base>(scalars: &[Scalar]) -> Jacobian<F> {
     }
 }
 
+fn spread_base_mul(isa: Isa, scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
+    if_few!(isa, P, scalars.len(), |F, i| match GENERATOR_TABLE.after_uses(1, build_generator_table) {
+        Some(table) => super::spread::base_mul::<F>(table, &scalars[i]),
+        None => super::spread::mul::<F>(&Point::GENERATOR, &scalars[i]),
+    })
+}
+
+#[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(unused_variables))]
+fn spread_mul(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
+    if_few!(isa, P, scalars.len(), |F, i| super::spread::mul::<F>(&bases[i], &scalars[i]))
+}
+
 /// `[k]G` for each scalar.
 pub fn base_mul_each(isa: Isa, scalars: &[Scalar]) -> PerLane<Point> {
+    if let Some(multiples) = spread_base_mul(isa, scalars) {
+        return multiples.into_iter().map(Jacobian::to_affine).collect();
+    }
     across_sm2_lanes!(isa, scalars.len(), |F, items| {
         base_mul::<F>(&scalars[items.clone()]).to_affine().unpack::<Point>(items.len())
     })
@@ -97,6 +113,9 @@ pub fn base_mul_each(isa: Isa, scalars: &[Scalar]) -> PerLane<Point> {
 
 /// `[k]base` for each pair.
 pub fn mul_each(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> PerLane<Point> {
+    if let Some(multiples) = spread_mul(isa, bases, scalars) {
+        return multiples.into_iter().map(Jacobian::to_affine).collect();
+    }
     across_sm2_lanes!(isa, bases.len(), |F, items| {
         let base = Affine::<F>::pack(&bases[items.clone()]).to_sum();
         mul(&base, &scalars[items.clone()]).to_affine().unpack::<Point>(items.len())
@@ -105,6 +124,9 @@ pub fn mul_each(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> PerLane<Point>
 
 /// Whether `[s]G + [t]point` is finite, and has an x that is `x` modulo N. All inputs are public.
 pub fn sum_has_x_each(isa: Isa, s: &[Scalar], t: &[Scalar], points: &[Point], x: &[Scalar]) -> PerLane<bool> {
+    if let Some((first, second)) = spread_base_mul(isa, s).zip(spread_mul(isa, points, t)) {
+        return each(x.len(), |i| has_x_vartime(&first[i].add(&second[i]), &x[i].to_integer()));
+    }
     let sums = across_sm2_lanes!(isa, points.len(), |F, items| {
         let base = Affine::<F>::pack(&points[items.clone()]).to_sum();
         // Lanes cannot each follow their own NAF.

@@ -147,7 +147,9 @@ fn scalars_that_wrap_around_the_order_are_right() {
     let top_windows =
         (1..32u64).step_by(2).map(|digit| Scalar::from_integer(&[0, 0, 0, 1 << 61]).times(digit as u8));
     let scalars: Vec<_> = small.chain(top_windows).flat_map(|k| [k, k.neg()]).collect();
-    scalars.chunks(8).for_each(|scalars| assert_multiples_are_right(Point::GENERATOR, scalars));
+    // A pair is spread over the lanes, by other formulas.
+    let groups = scalars.chunks(8).chain(scalars.chunks(2));
+    groups.for_each(|scalars| assert_multiples_are_right(Point::GENERATOR, scalars));
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use alloc::vec::Vec;
 
+use once_cell::race::OnceBox;
 use smaccel_base::internals::Streams;
 use smaccel_curve::internals::sm2::{B, Fp, Point, Scalar, base_mul_each};
-use smaccel_curve::internals::{Coords, Isa, PerLane, Ring, draw_nonce, each, invert_all, secrets};
+use smaccel_curve::internals::{Coords, Isa, PerLane, Ring, draw_nonce, each, invert_all, only, secrets};
 use smaccel_hash::internals::{Hasher, finalize_each, update_each};
 
 use crate::{DEFAULT_IDENTITY, PrivateKey, PublicKey};
@@ -17,7 +18,14 @@ pub fn identity_prefix(identity: &[u8]) -> Vec<u8> {
 
 pub(crate) fn identity_hashes(identity: &[u8], points: &[Point]) -> PerLane<[u8; 32]> {
     let coordinates = each(points.len(), |i| points[i].to_coordinates());
-    let mut hashers = Hasher::many(points.len(), &identity_prefix(identity));
+    let mut hashers = match identity {
+        DEFAULT_IDENTITY => {
+            static PREFIX: OnceBox<Hasher> = OnceBox::new();
+            let prefix = PREFIX.get_or_init(|| only(Hasher::many(1, &identity_prefix(identity))).into());
+            each(points.len(), |_| prefix.clone())
+        }
+        _ => Hasher::many(points.len(), &identity_prefix(identity)),
+    };
     update_each(&mut hashers, |i| coordinates[i].as_flattened());
     finalize_each(hashers)
 }

@@ -6,7 +6,7 @@ use core::arch::asm;
 use bytemuck::{Pod, Zeroable, must_cast};
 
 use super::driver::{Cipher, Set, Words};
-use super::mixed::{LaneKeys, Rows};
+use super::mixed::{Column, LaneKeys, Rows};
 use super::sbox::aes::{AFTER_SBOX, BEFORE_SBOX, UNSHIFT_ROWS};
 use super::sliced::{KEY_CONSTANTS, Substitution, masked_key};
 use super::{Functions, RoundKeys};
@@ -147,11 +147,14 @@ impl Cipher for Instructions {
 
     /// The instruction takes a whole block in a register, so the sets are transposed around it.
     #[inline(always)]
-    fn rounds<const SETS: usize>(keys: &RoundKeys, sets: &mut [Set<Neon>; SETS]) {
+    fn rounds<const SETS: usize>(keys: &[Column<'_>; SETS], sets: &mut [Set<Neon>; SETS]) {
         sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));
-        for keys in must_cast::<_, [uint32x4_t; 8]>(*keys) {
-            for block in sets.as_flattened_mut() {
-                block.0 = detected!(four_rounds(block.0, keys));
+        for first in (0..32).step_by(4) {
+            for (set, keys) in sets.iter_mut().zip(keys) {
+                let keys = must_cast([0, 1, 2, 3].map(|round| keys.round(first + round)));
+                for block in set {
+                    block.0 = detected!(four_rounds(block.0, keys));
+                }
             }
         }
         sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));

@@ -1,14 +1,13 @@
-//! Moves data through vectors, for any back end.
+//! What a back end supplies, and how blocks lie in its vectors.
 //!
-//! A set is four vectors: word i of each of its blocks is in vector i, one block a lane. Everything here is
-//! inlined, and uses no closures, so that it takes on its caller's instruction set.
+//! A set is four vectors: word i of each of its blocks is in vector i, one block a lane. Everything here and
+//! in the neighbouring files is inlined, and uses no closures, so that it takes on its caller's instruction set.
 
-use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, cast_slice_mut, pod_read_unaligned};
-use cipher::inout::InOutBuf;
+use bytemuck::{Pod, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use super::RoundKeys;
-use super::mixed::{LaneKeys, Rows};
-use crate::Block;
+use super::mixed::{Column, LaneKeys, Rows};
+use crate::{BLOCK_LEN, Block, XtsStandard};
 
 /// A vector of 32-bit words, in groups of four.
 pub trait Words: Pod {
@@ -25,6 +24,48 @@ pub trait Words: Pod {
 
     /// Each lane takes the one that its index names, modulo the number of lanes. The indices are public.
     fn pick(self, indices: Self) -> Self;
+
+    #[inline(always)]
+    fn xor3(self, second: Self, third: Self) -> Self {
+        self.xor(second).xor(third)
+    }
+
+    /// Reads as much of a vector as `bytes` has.
+    #[inline(always)]
+    fn load_part(bytes: &[u8]) -> Self {
+        if let Some(whole) = bytes.get(..size_of::<Self>()) {
+            return pod_read_unaligned(whole);
+        }
+        let mut vector = Self::zeroed();
+        bytes_of_mut(&mut vector)[..bytes.len()].copy_from_slice(bytes);
+        vector
+    }
+
+    /// Writes as much of the vector as `bytes` has room for.
+    #[inline(always)]
+    fn store_part(self, bytes: &mut [u8]) {
+        match bytes.get_mut(..size_of::<Self>()) {
+            Some(whole) => whole.copy_from_slice(bytes_of(&self)),
+            None => bytes.copy_from_slice(&bytes_of(&self)[..bytes.len()]),
+        }
+    }
+
+    /// The last block of `before`, then all but the last of these.
+    #[inline(always)]
+    fn after(self, before: Self) -> Self {
+        pod_read_unaligned(&cast_slice(&[before, self])[size_of::<Self>() - BLOCK_LEN..][..size_of::<Self>()])
+    }
+
+    /// From the XTS masks of a vector's blocks, those of the next vector's.
+    #[inline(always)]
+    fn next_masks(self, standard: XtsStandard) -> Self {
+        let mut masks = [self];
+        let blocks: &mut [Block] = cast_slice_mut(&mut masks);
+        let mut next = blocks[blocks.len() - 1];
+        standard.fill(&mut [[0; BLOCK_LEN]], &mut next);
+        standard.fill(blocks, &mut next);
+        masks[0]
+    }
 }
 
 pub const fn lanes<W: Words>() -> usize {
@@ -38,8 +79,19 @@ pub trait Cipher {
 
     fn expand(key: &Block) -> RoundKeys;
 
+    /// Moves words into the form that the rounds work in. The map is linear.
+    #[inline(always)]
+    fn enter(words: Self::Words) -> Self::Words {
+        words
+    }
+
+    #[inline(always)]
+    fn leave(words: Self::Words) -> Self::Words {
+        words
+    }
+
     /// All 32 rounds, without the final reversal. Independent sets hide each other's latency.
-    fn rounds<const SETS: usize>(keys: &RoundKeys, sets: &mut [Set<Self::Words>; SETS]);
+    fn rounds<const SETS: usize>(keys: &[Column<'_>; SETS], sets: &mut [Set<Self::Words>; SETS]);
 
     /// [`rounds`](Self::rounds), with a key for each lane.
     fn mixed_rounds<const SETS: usize>(
@@ -51,75 +103,28 @@ pub trait Cipher {
     fn expand_lanes<const SETS: usize>(words: [Set<Self::Words>; SETS], rows: Rows<'_>);
 }
 
-/// Where a pass takes its blocks from: the data itself, or a counter whose stream is added to the data.
-pub type Counter = Option<u128>;
-
+/// The set of these vectors of blocks, ready for the rounds.
 #[inline(always)]
-pub fn run<C: Cipher>(keys: &RoundKeys, mut counter: Counter, mut data: InOutBuf<'_, '_, u8>) {
-    let set_len = size_of::<Set<C::Words>>();
-    while data.len() >= 4 * set_len {
-        let tile;
-        (tile, data) = data.split_at(4 * set_len);
-        pass::<C, 4>(keys, &mut counter, tile);
-    }
-    // The rest in one pass, which costs less than two short ones.
-    match data.len().div_ceil(set_len) {
-        0 => {}
-        1 => padded_pass::<C, 1>(keys, &mut counter, data),
-        2 => padded_pass::<C, 2>(keys, &mut counter, data),
-        _ => padded_pass::<C, 4>(keys, &mut counter, data),
-    }
+pub fn to_set<C: Cipher>([a, b, c, d]: [C::Words; 4]) -> Set<C::Words> {
+    let [a, b, c, d] = to_words([a, b, c, d]);
+    [C::enter(a), C::enter(b), C::enter(c), C::enter(d)]
 }
 
 #[inline(always)]
-fn padded_pass<C: Cipher, const SETS: usize>(
-    keys: &RoundKeys,
-    counter: &mut Counter,
-    mut data: InOutBuf<'_, '_, u8>,
-) {
-    let (mut staged, len) = ([Set::<C::Words>::zeroed(); SETS], data.len());
-    bytes_of_mut(&mut staged)[..len].copy_from_slice(data.get_in());
-    pass::<C, SETS>(keys, counter, bytes_of_mut(&mut staged).into());
-    data.get_out().copy_from_slice(&bytes_of(&staged)[..len]);
-}
-
-#[inline(always)]
-fn pass<C: Cipher, const SETS: usize>(
-    keys: &RoundKeys,
-    counter: &mut Counter,
-    mut data: InOutBuf<'_, '_, u8>,
-) {
-    let vector_len = size_of::<C::Words>();
-    let mut sets = [Set::<C::Words>::zeroed(); SETS];
-    for (i, set) in sets.iter_mut().enumerate() {
-        *set = match counter {
-            Some(counter) => counter_set(counter),
-            None => load_set(&data.get_in()[4 * i * vector_len..]),
-        };
-    }
-    C::rounds(keys, &mut sets);
-    for (i, &set) in sets.iter().enumerate() {
-        for (j, mut bytes) in output_blocks(set).into_iter().enumerate() {
-            let start = (4 * i + j) * vector_len;
-            if counter.is_some() {
-                bytes = bytes.xor(pod_read_unaligned(&data.get_in()[start..][..vector_len]));
-            }
-            data.get_out()[start..][..vector_len].copy_from_slice(bytes_of(&bytes));
-        }
-    }
-}
-
-/// The set at the start of `bytes`.
-#[inline(always)]
-pub fn load_set<W: Words>(bytes: &[u8]) -> Set<W> {
-    let [a, b, c, d]: Set<W> = pod_read_unaligned(&bytes[..size_of::<Set<W>>()]);
+pub fn to_words<W: Words>([a, b, c, d]: [W; 4]) -> Set<W> {
     W::transpose([a.swap_bytes(), b.swap_bytes(), c.swap_bytes(), d.swap_bytes()])
 }
 
-/// The bytes of a set that has been through the rounds.
+/// The four vectors at the start of `bytes`.
 #[inline(always)]
-pub fn output_blocks<W: Words>([a, b, c, d]: Set<W>) -> [W; 4] {
-    let [a, b, c, d] = W::transpose([d, c, b, a]);
+pub fn load<W: Words>(bytes: &[u8]) -> [W; 4] {
+    pod_read_unaligned(&bytes[..size_of::<Set<W>>()])
+}
+
+/// The blocks of a set that has been through the rounds.
+#[inline(always)]
+pub fn to_blocks<C: Cipher>([a, b, c, d]: Set<C::Words>) -> [C::Words; 4] {
+    let [a, b, c, d] = Words::transpose([C::leave(d), C::leave(c), C::leave(b), C::leave(a)]);
     [a.swap_bytes(), b.swap_bytes(), c.swap_bytes(), d.swap_bytes()]
 }
 
@@ -133,19 +138,10 @@ pub fn transposed_order<W: Words>(columns: usize) -> W {
     order[0]
 }
 
-/// The number of the block that [`load_set`] puts in each lane.
+/// The number of the block that [`to_set`] puts in each lane.
 #[inline(always)]
 pub fn block_numbers<W: Words>() -> W {
     transposed_order(4)
-}
-
-/// The next set of counter blocks, already in the order that transposing data would give.
-#[inline(always)]
-fn counter_set<W: Words>(counter: &mut u128) -> Set<W> {
-    let [a, b, c, low] =
-        [(*counter >> 96) as u32, (*counter >> 64) as u32, (*counter >> 32) as u32, *counter as u32];
-    *counter = *counter >> 32 << 32 | u128::from(low.wrapping_add(lanes::<W>() as u32));
-    [W::splat(a), W::splat(b), W::splat(c), W::splat(low).add(block_numbers())]
 }
 
 /// The function table of a [`Cipher`], compiled with the given attributes.
@@ -153,23 +149,29 @@ macro_rules! functions {
     ($name:literal, $cipher:ty, $is_available:expr $(, #[$features:meta])?) => {{
         use cipher::inout::InOutBuf;
 
-        use super::driver::{Cipher, lanes, run};
-        use super::{KeyTable, RoundKeys, Slots, mixed};
-        use crate::Tile;
+        use super::driver::{Cipher, lanes};
+        use super::{Column, KeyTable, RoundKeys, Run, Slots, chain, mixed, runs};
+        use crate::packets::Walk;
+        use crate::{Block, Tile};
 
         $(#[$features])?
-        fn expand(key: &crate::Block) -> RoundKeys {
+        fn expand(key: &Block) -> RoundKeys {
             <$cipher>::expand(key)
         }
 
         $(#[$features])?
-        fn crypt(keys: &RoundKeys, data: InOutBuf<'_, '_, u8>) {
-            run::<$cipher>(keys, None, data);
+        fn crypt_runs(walk: Walk, all: &mut [Run<'_>]) {
+            runs::crypt::<$cipher>(walk, all);
         }
 
         $(#[$features])?
-        fn add_counter_stream(keys: &RoundKeys, counter: u128, data: InOutBuf<'_, '_, u8>) {
-            run::<$cipher>(keys, Some(counter), data);
+        fn chain_one(keys: Column<'_>, previous: &mut Block, blocks: InOutBuf<'_, '_, u8>) {
+            chain::one::<$cipher>(keys, previous, blocks);
+        }
+
+        $(#[$features])?
+        fn chain_many(table: &KeyTable, previous: &Tile, packets: &mut [InOutBuf<'_, '_, u8>]) {
+            chain::many::<$cipher>(table, previous, packets);
         }
 
         $(#[$features])?
@@ -187,8 +189,9 @@ macro_rules! functions {
             is_available: $is_available,
             lanes: lanes::<<$cipher as Cipher>::Words>(),
             expand,
-            crypt,
-            add_counter_stream,
+            crypt_runs,
+            chain_one,
+            chain_many,
             expand_many,
             crypt_mixed,
         }

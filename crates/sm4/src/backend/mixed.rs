@@ -6,7 +6,9 @@
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use super::RoundKeys;
-use super::driver::{Cipher, Set, Words, block_numbers, lanes, load_set, output_blocks, transposed_order};
+use super::driver::{
+    Cipher, Set, Words, block_numbers, lanes, load, to_blocks, to_set, to_words, transposed_order,
+};
 use super::sliced::KEY_MASKS;
 use crate::{TILE_BLOCKS, Tile};
 
@@ -16,8 +18,34 @@ use crate::{TILE_BLOCKS, Tile};
 pub struct KeyTable([[u32; TILE_BLOCKS]; 32]);
 
 impl KeyTable {
-    pub fn column(&self, key: usize) -> RoundKeys {
-        core::array::from_fn(|round| self.0[round][key])
+    pub fn column(&self, key: usize) -> Column<'_> {
+        Column { words: &self.0.as_flattened()[key % TILE_BLOCKS..], stride: TILE_BLOCKS }
+    }
+
+    /// Gives every column the same keys.
+    pub fn fill(&mut self, keys: Column<'_>) {
+        (0..32).zip(&mut self.0).for_each(|(round, row)| row.fill(keys.round(round)));
+    }
+}
+
+/// One key's round keys, in a table or by themselves. They are in their back end's own form.
+#[derive(Clone, Copy)]
+pub struct Column<'k> {
+    words: &'k [u32],
+    stride: usize,
+}
+
+impl<'k> Column<'k> {
+    pub const EMPTY: Self = Self::of(&[0; 32]);
+
+    pub const fn of(keys: &'k RoundKeys) -> Self {
+        Self { words: keys, stride: 1 }
+    }
+
+    #[inline(always)]
+    pub fn round(self, round: usize) -> u32 {
+        // SAFETY: both constructors give more than 31 strides of words.
+        unsafe { *self.words.get_unchecked(round % 32 * self.stride) }
     }
 }
 
@@ -32,7 +60,12 @@ pub struct LaneKeys<'k, W> {
     indices: W,
 }
 
-impl<W: Words> LaneKeys<'_, W> {
+impl<'k, W: Words> LaneKeys<'k, W> {
+    #[inline(always)]
+    pub fn new(table: &'k KeyTable, first_column: usize, indices: W) -> Self {
+        Self { table, first_column: first_column & (TILE_BLOCKS - lanes::<W>()), indices }
+    }
+
     #[inline(always)]
     pub fn round(&self, round: usize) -> W {
         read::<W>(&self.table.0[round][self.first_column..]).pick(self.indices)
@@ -79,7 +112,7 @@ fn expand_sets<C: Cipher, const SETS: usize>(keys: &Tile, rows: Rows<'_>) {
     let lane_of_key = transposed_order(lanes / 4);
     let mut sets = [Set::<C::Words>::zeroed(); SETS];
     for (i, set) in sets.iter_mut().enumerate() {
-        *set = load_set(keys[rows.first_column + i * lanes..].as_flattened());
+        *set = to_words(load(keys[rows.first_column + i * lanes..].as_flattened()));
         for (words, mask) in set.iter_mut().zip(KEY_MASKS) {
             *words = words.pick(lane_of_key).xor(Words::splat(mask));
         }
@@ -102,15 +135,15 @@ pub fn crypt<C: Cipher>(table: &KeyTable, slots: &Slots, blocks: &mut Tile, coun
 #[inline(always)]
 fn pass<C: Cipher, const SETS: usize>(table: &KeyTable, slots: &[u32], bytes: &mut [u8]) {
     let (lanes, set_len) = (lanes::<C::Words>(), size_of::<Set<C::Words>>());
-    let mut keys = [LaneKeys { table, first_column: 0, indices: C::Words::zeroed() }; SETS];
+    let mut keys = [LaneKeys::new(table, 0, C::Words::zeroed()); SETS];
     let mut sets = [Set::<C::Words>::zeroed(); SETS];
     for i in 0..SETS {
-        keys[i].first_column = slots[i * lanes] as usize & (TILE_BLOCKS - lanes);
-        keys[i].indices = read::<C::Words>(&slots[i * lanes..]).pick(block_numbers());
-        sets[i] = load_set(&bytes[i * set_len..]);
+        let indices = read::<C::Words>(&slots[i * lanes..]).pick(block_numbers());
+        keys[i] = LaneKeys::new(table, slots[i * lanes] as usize, indices);
+        sets[i] = to_set::<C>(load(&bytes[i * set_len..]));
     }
     C::mixed_rounds(&keys, &mut sets);
     for (i, &set) in sets.iter().enumerate() {
-        bytes[i * set_len..][..set_len].copy_from_slice(bytes_of(&output_blocks(set)));
+        bytes[i * set_len..][..set_len].copy_from_slice(bytes_of(&to_blocks::<C>(set)));
     }
 }

@@ -6,7 +6,9 @@ mod driver;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod arm;
 mod bitsliced;
+mod chain;
 mod mixed;
+mod runs;
 mod sbox;
 mod sliced;
 #[cfg(target_arch = "x86_64")]
@@ -14,9 +16,13 @@ mod x86;
 
 use cipher::inout::InOutBuf;
 
-pub use mixed::{KeyTable, Slots};
+pub use mixed::{Column, KeyTable, Slots};
+pub use runs::Run;
 pub use sliced::{KEY_CONSTANTS, KEY_MASKS};
+#[cfg(target_arch = "x86_64")]
+pub use x86::first_bytes;
 
+use crate::packets::Walk;
 use crate::{Block, Error, Sm4, Tile};
 
 pub type RoundKeys = [u32; 32];
@@ -32,8 +38,9 @@ struct Functions {
     /// The blocks in a set.
     lanes: usize,
     expand: unsafe fn(&Block) -> RoundKeys,
-    crypt: unsafe fn(&RoundKeys, InOutBuf<'_, '_, u8>),
-    add_counter_stream: unsafe fn(&RoundKeys, u128, InOutBuf<'_, '_, u8>),
+    crypt_runs: unsafe fn(Walk, &mut [Run<'_>]),
+    chain_one: unsafe fn(Column<'_>, &mut Block, InOutBuf<'_, '_, u8>),
+    chain_many: unsafe fn(&KeyTable, &Tile, &mut [InOutBuf<'_, '_, u8>]),
     expand_many: unsafe fn(&Tile, usize, bool, &mut KeyTable),
     crypt_mixed: unsafe fn(&KeyTable, &Slots, &mut Tile, usize),
 }
@@ -81,6 +88,18 @@ impl Backend {
         self.0.lanes
     }
 
+    /// Runs any walk but [`Walk::Chain`].
+    pub(crate) fn crypt_runs(self, walk: Walk, runs: &mut [Run<'_>]) {
+        // SAFETY: a `Backend` exists only for functions that are available.
+        unsafe { (self.0.crypt_runs)(walk, runs) }
+    }
+
+    /// CBC encryption of up to a tile of packets, a packet a lane. The longest must come first.
+    pub(crate) fn chain_many(self, table: &KeyTable, ivs: &Tile, packets: &mut [InOutBuf<'_, '_, u8>]) {
+        // SAFETY: a `Backend` exists only for functions that are available.
+        unsafe { (self.0.chain_many)(table, ivs, packets) }
+    }
+
     /// Expands the first `count` keys, one a lane.
     pub(crate) fn expand_many(self, keys: &Tile, count: usize, decrypts: bool, table: &mut KeyTable) {
         // SAFETY: a `Backend` exists only for functions that are available.
@@ -98,25 +117,27 @@ impl Backend {
 #[derive(Clone, Copy)]
 pub struct Schedule<'k> {
     pub backend: Backend,
-    pub keys: &'k RoundKeys,
+    pub keys: Column<'k>,
 }
 
 impl Schedule<'_> {
+    /// Runs a mode over `data`, and moves `state` past it.
+    pub fn walk(self, walk: Walk, state: &mut Block, mut data: InOutBuf<'_, '_, u8>) {
+        match walk {
+            // SAFETY: a `Backend` exists only for functions that are available.
+            Walk::Chain => unsafe { (self.backend.0.chain_one)(self.keys, state, data) },
+            _ => self.backend.crypt_runs(walk, &mut [Run { keys: self.keys, state, data: data.reborrow() }]),
+        }
+    }
+
     /// Runs the rounds on each of the whole blocks of `data`.
     pub fn crypt(self, data: InOutBuf<'_, '_, u8>) {
-        // SAFETY: a `Backend` exists only for functions that are available.
-        unsafe { (self.backend.0.crypt)(self.keys, data) }
+        self.walk(Walk::Alone, &mut Block::default(), data);
     }
 
     pub fn crypted(self, mut block: Block) -> Block {
         self.crypt(block.as_mut_slice().into());
         block
-    }
-
-    /// Adds the encryptions of `counter` and its successors. Only the low 32 bits count, and they wrap.
-    pub fn add_counter_stream(self, counter: u128, data: InOutBuf<'_, '_, u8>) {
-        // SAFETY: a `Backend` exists only for functions that are available.
-        unsafe { (self.backend.0.add_counter_stream)(self.keys, counter, data) }
     }
 }
 

@@ -4,7 +4,7 @@ use bytemuck::{bytes_of, pod_read_unaligned};
 
 use super::RoundKeys;
 use super::driver::{Cipher, Set, Words};
-use super::mixed::{LaneKeys, Rows};
+use super::mixed::{Column, LaneKeys, Rows};
 use crate::Block;
 
 /// The standard's FK.
@@ -31,6 +31,30 @@ pub trait Substitution {
 
     /// The S-box, on every byte.
     fn substitute(bytes: Self::Words) -> Self::Words;
+
+    /// A back end may keep words in a form of its own. It then supplies all four of the following.
+    #[inline(always)]
+    fn to_own_form(words: Self::Words) -> Self::Words {
+        words
+    }
+
+    #[inline(always)]
+    fn from_own_form(words: Self::Words) -> Self::Words {
+        words
+    }
+
+    #[inline(always)]
+    fn key_in_own_form(key: Self::Words) -> Self::Words {
+        key
+    }
+
+    /// `sum` plus the standard's T of `input`.
+    #[inline(always)]
+    fn add_round_function(sum: Self::Words, input: Self::Words) -> Self::Words {
+        // L's rotations by 2, 10 and 18 share one, which leaves the rest to byte shuffles.
+        let t = Self::substitute(input);
+        sum.xor(t).xor(t.rotate(24)).xor(t.xor(t.rotate(8)).xor(t.rotate(16)).rotate(2))
+    }
 }
 
 impl<S: Substitution> Cipher for S {
@@ -43,13 +67,23 @@ impl<S: Substitution> Cipher for S {
         let mut keys = [0; 32];
         for (key, constant) in keys.iter_mut().zip(KEY_CONSTANTS) {
             words = next_key_words::<S>(words, constant);
-            *key = pod_read_unaligned(&bytes_of(&words[3])[..4]);
+            *key = pod_read_unaligned(&bytes_of(&S::key_in_own_form(words[3]))[..4]);
         }
         keys
     }
 
     #[inline(always)]
-    fn rounds<const SETS: usize>(keys: &RoundKeys, sets: &mut [Set<S::Words>; SETS]) {
+    fn enter(words: S::Words) -> S::Words {
+        S::to_own_form(words)
+    }
+
+    #[inline(always)]
+    fn leave(words: S::Words) -> S::Words {
+        S::from_own_form(words)
+    }
+
+    #[inline(always)]
+    fn rounds<const SETS: usize>(keys: &[Column<'_>; SETS], sets: &mut [Set<S::Words>; SETS]) {
         all_rounds::<S, SETS>(keys, sets);
     }
 
@@ -66,7 +100,7 @@ impl<S: Substitution> Cipher for S {
         for (round, constant) in KEY_CONSTANTS.into_iter().enumerate() {
             for (set, words) in sets.iter_mut().enumerate() {
                 *words = next_key_words::<S>(*words, constant);
-                rows.store(round, set, words[3]);
+                rows.store(round, set, S::key_in_own_form(words[3]));
             }
         }
     }
@@ -82,10 +116,10 @@ trait KeySource<W> {
     fn key(&self, set: usize, round: usize) -> W;
 }
 
-impl<W: Words> KeySource<W> for RoundKeys {
+impl<W: Words, const SETS: usize> KeySource<W> for [Column<'_>; SETS] {
     #[inline(always)]
-    fn key(&self, _: usize, round: usize) -> W {
-        W::splat(self[round])
+    fn key(&self, set: usize, round: usize) -> W {
+        W::splat(self[set].round(round))
     }
 }
 
@@ -102,23 +136,28 @@ fn all_rounds<S: Substitution, const SETS: usize>(
     sets: &mut [Set<S::Words>; SETS],
 ) {
     for four in 0..8 {
-        round::<S, SETS, 0>(keys, four, sets);
-        round::<S, SETS, 1>(keys, four, sets);
-        round::<S, SETS, 2>(keys, four, sets);
-        round::<S, SETS, 3>(keys, four, sets);
+        two_rounds::<S, SETS, 0>(keys, four, sets);
+        two_rounds::<S, SETS, 2>(keys, four, sets);
     }
 }
 
+/// They share two of their three words.
 #[inline(always)]
-fn round<S: Substitution, const SETS: usize, const I: usize>(
+fn two_rounds<S: Substitution, const SETS: usize, const I: usize>(
     keys: &impl KeySource<S::Words>,
     four: usize,
     sets: &mut [Set<S::Words>; SETS],
 ) {
+    let mut shared = [sets[0][0]; SETS];
     for (set, x) in sets.iter_mut().enumerate() {
-        let key = keys.key(set, 4 * four + I);
-        let t = S::substitute(key.xor(x[(I + 1) % 4]).xor(x[(I + 2) % 4]).xor(x[(I + 3) % 4]));
-        // L's rotations by 2, 10 and 18 share one, which leaves the rest to byte shuffles.
-        x[I] = x[I].xor(t).xor(t.rotate(24)).xor(t.xor(t.rotate(8)).xor(t.rotate(16)).rotate(2));
+        let (key, older, newest) = (keys.key(set, 4 * four + I), x[(I + 2) % 4], x[(I + 3) % 4]);
+        shared[set] = older.xor(newest);
+        // A lone set waits on its newest word, so that comes last.
+        let input =
+            if SETS == 1 { key.xor3(x[I + 1], older).xor(newest) } else { key.xor3(x[I + 1], shared[set]) };
+        x[I] = S::add_round_function(x[I], input);
+    }
+    for (set, x) in sets.iter_mut().enumerate() {
+        x[I + 1] = S::add_round_function(x[I + 1], keys.key(set, 4 * four + I + 1).xor3(shared[set], x[I]));
     }
 }

@@ -25,6 +25,12 @@ impl Checked<'_> {
     }
 }
 
+impl<'a> AsMut<Segment<'a>> for Checked<'a> {
+    fn as_mut(&mut self) -> &mut Segment<'a> {
+        &mut self.segment
+    }
+}
+
 /// What follows a packet's body, in the input and in the output.
 pub struct Tag<'a>(Option<&'a [u8]>, &'a mut [u8]);
 
@@ -69,7 +75,7 @@ impl PacketCipher {
     }
 
     /// Sets `result`, and pads the packet if that is to be done.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check<'a>(
         &'a self,
         packet: &'a mut Packet<'_>,
@@ -106,7 +112,7 @@ impl PacketCipher {
     }
 
     /// The bytes that go through the cipher.
-    #[inline]
+    #[inline(always)]
     fn body_len(&self, packet: &Packet<'_>) -> Result<usize, Error> {
         let len = match packet.source {
             Source::InPlace(len) if len > packet.output.len() => return Err(Error::DataLength),

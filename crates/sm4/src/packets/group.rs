@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use smaccel_base::internals::xor;
 
 use super::{Segment, Threads, Walk};
-use crate::backend::{Backend, KeyTable, Schedule, Slots};
+use crate::backend::{Backend, KeyTable, Run, Schedule, Slots};
 use crate::xts::stolen_len;
 use crate::{BLOCK_LEN, Block, TILE_BLOCKS, TILE_LEN, Tile, XtsStandard, wipe};
 
@@ -69,31 +69,53 @@ impl<'k> Keys<'k> {
         }
     }
 
-    fn with_schedule<T>(self, key: usize, work: impl FnOnce(Schedule<'_>) -> T) -> T {
+    #[inline]
+    fn schedule(self, key: usize) -> Schedule<'k> {
         match self {
-            Self::Shared(key) => work(key),
-            Self::Own(backend, table) => work(Schedule { backend, keys: &Wiped(table.column(key)).0 }),
+            Self::Shared(key) => key,
+            Self::Own(backend, table) => Schedule { backend, keys: table.column(key) },
         }
     }
 
-    /// Runs every walk but [`Walk::Chain`]. A segment's whole tiles run as a stream, and the rest share tiles.
-    /// It leaves the bytes that XTS steals, and the state before them.
-    pub fn crypt_parallel<'s, 'a: 's>(
+    /// Runs every walk but [`Walk::Chain`]. A segment's blocks take sets of their own, except for a last few that
+    /// would leave a set more than half empty. It leaves the bytes that XTS steals, and the state before them.
+    pub fn crypt_parallel<'a>(
         self,
         walk: Walk,
-        segments: impl Iterator<Item = &'s mut Segment<'a>>,
+        segments: &mut [impl AsMut<Segment<'a>>],
         threads: Threads<'_>,
     ) {
-        let mut stage = Stage::new(self, walk);
-        for (key, segment) in segments.enumerate() {
-            let len = segment.output.len();
-            let len = if matches!(walk, Walk::Xts(_)) { len - stolen_len(len) } else { len };
-            let mut rest = Segment { output: segment.output, ..*segment };
-            if len >= TILE_LEN {
-                let tiles = rest.take_front(len - len % TILE_LEN);
-                rest.state = self.with_schedule(key, |key| walk.spread(key, tiles, threads));
+        let backend = self.schedule(0).backend;
+        let set_len = backend.lanes() * BLOCK_LEN;
+        let ends = |segment: &Segment<'_>| {
+            let len = segment.output.len() - walk.left_len(segment.output.len());
+            let last = len & (set_len - 1);
+            (if 2 * last > set_len { len } else { len - last }, len)
+        };
+        let (mut runs, mut has_leftovers) = (ArrayVec::<_, TILE_BLOCKS>::new(), false);
+        for (key, segment) in segments.iter_mut().map(AsMut::as_mut).enumerate() {
+            let (key, (end, len)) = (self.schedule(key), ends(segment));
+            has_leftovers |= end < len;
+            if end > 0 {
+                let start = if threads.is_some() { walk.spread(key, segment, threads) } else { 0 };
+                let (state, data) = segment.buffers(start..end);
+                runs.push(Run { keys: key.keys, state, data });
             }
-            segment.state = stage.add(key, rest.take_front(len % TILE_LEN));
+        }
+        backend.crypt_runs(walk, &mut runs);
+        drop(runs);
+        if !has_leftovers {
+            return;
+        }
+
+        let mut stage = Stage::new(self, walk);
+        for (key, segment) in segments.iter_mut().map(AsMut::as_mut).enumerate() {
+            let (start, end) = ends(segment);
+            if start < end {
+                let mut rest = Segment { output: segment.output, ..*segment };
+                rest.take_front(start);
+                segment.state = stage.add(key, rest.take_front(end - start));
+            }
         }
         stage.flush();
     }
@@ -130,22 +152,16 @@ impl<'k> Keys<'k> {
     }
 
     /// CBC encryption, a segment a lane. The longest must come first, so that lanes empty from the end.
-    pub fn chain(self, mut segments: &mut [Segment<'_>]) {
-        let mut blocks: Tile = from_fn(|i| segments.get(i).map_or([0; BLOCK_LEN], |segment| segment.state));
-        for place in (0..).step_by(BLOCK_LEN) {
-            while segments.last().is_some_and(|segment| segment.output.len() == place) {
-                segments.split_off_last_mut();
-            }
-            if segments.is_empty() {
-                return;
-            }
-            for (block, segment) in blocks.iter_mut().zip(&*segments) {
-                let input = &segment.input()[place..][..BLOCK_LEN];
-                *block = from_fn(|i| block[i] ^ input[i]);
-            }
-            self.crypt_each(&mut blocks, segments.len());
-            for (block, segment) in blocks.iter().zip(&mut *segments) {
-                segment.output[place..][..BLOCK_LEN].copy_from_slice(block);
+    pub fn chain(self, segments: &mut [Segment<'_>]) {
+        let ivs: Tile = from_fn(|i| segments.get(i).map_or([0; BLOCK_LEN], |segment| segment.state));
+        let whole = segments.iter_mut().map(|segment| segment.buffers(0..segment.output.len()).1);
+        let mut packets: ArrayVec<_, TILE_BLOCKS> = whole.collect();
+        match self {
+            Self::Own(backend, table) => backend.chain_many(table, &ivs, &mut packets),
+            Self::Shared(key) => {
+                let mut table = Wiped::<KeyTable>::default();
+                table.0.fill(key.keys);
+                key.backend.chain_many(&table.0, &ivs, &mut packets);
             }
         }
     }

@@ -106,7 +106,7 @@ impl PacketCipher {
             return self.crypt(&mut self.segments(packets, results), threads);
         }
         let (mut room, mut checked) = (None, Vec::with_capacity(packets.len()));
-        checked.extend(self.check_all(packets, results));
+        self.check_all(packets, results, |packet| checked.push(packet));
         for group in checked.chunks_mut(TILE_BLOCKS) {
             let keys = self.keys(group.iter().map(|packet| packet.segment.key), 0, false, &mut room);
             self.seal_or_open(keys, group, threads);
@@ -120,16 +120,16 @@ impl PacketCipher {
         results: &'a mut [Outcome],
     ) -> Vec<Segment<'a>> {
         let mut segments = Vec::with_capacity(packets.len());
-        let checked = self.check_all(packets, results);
         let prepare = match self.mode {
             Mode::Xts(_) => Self::encrypt_tweaks,
             Mode::CbcPadded | Mode::EcbPadded if self.decrypts => Self::read_paddings,
             _ => {
-                segments.extend(checked.map(|packet| packet.segment));
+                self.check_all(packets, results, |packet| segments.push(packet.segment));
                 return segments;
             }
         };
-        let (mut room, mut checked) = (None, checked.collect::<Vec<_>>());
+        let (mut room, mut checked) = (None, Vec::with_capacity(packets.len()));
+        self.check_all(packets, results, |packet| checked.push(packet));
         checked.chunks_mut(TILE_BLOCKS).for_each(|group| prepare(self, group, &mut room));
         for packet in &mut checked {
             segments.push(packet.segment.take_front(packet.segment.output.len()));
@@ -148,7 +148,7 @@ impl PacketCipher {
             let keys = self.keys(group.iter().map(|segment| segment.key), 0, decrypts, &mut room);
             match walk {
                 Walk::Chain => keys.chain(group),
-                _ => keys.crypt_parallel(walk, group.iter_mut(), threads),
+                _ => keys.crypt_parallel(walk, group, threads),
             }
             if let Walk::Xts(standard) = walk {
                 keys.steal(standard, decrypts, group);
@@ -157,12 +157,18 @@ impl PacketCipher {
         }
     }
 
+    #[inline(always)]
     fn check_all<'a>(
         &'a self,
         packets: &'a mut [Packet<'_>],
         results: &'a mut [Outcome],
-    ) -> impl Iterator<Item = Checked<'a>> {
-        packets.iter_mut().zip(results).filter_map(|(packet, result)| self.check(packet, result))
+        mut take: impl FnMut(Checked<'a>),
+    ) {
+        for (packet, result) in packets.iter_mut().zip(results) {
+            if let Some(checked) = self.check(packet, result) {
+                take(checked);
+            }
+        }
     }
 
     /// `half` says which 16 bytes of their whole keys these are.

@@ -42,7 +42,7 @@ impl PacketCipher {
                 }
             }
         }
-        keys.crypt_parallel(Walk::Count32, packets.iter_mut().map(|packet| &mut packet.segment), threads);
+        keys.crypt_parallel(Walk::Count32, packets, threads);
         if !self.decrypts {
             for (index, packet) in packets.iter_mut().enumerate() {
                 let tag = tag(index, packet.associated, packet.segment.output);

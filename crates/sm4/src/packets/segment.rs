@@ -3,13 +3,15 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::mem::take;
+use core::ops::Range;
 
 use cipher::inout::InOutBuf;
 use smaccel_base::internals::xor;
 
 use super::{PART_LEN, Task, Threads};
 use crate::backend::Schedule;
-use crate::{BLOCK_LEN, Block, XtsStandard, cbc, ctr, gcm, gf128};
+use crate::xts::stolen_len;
+use crate::{BLOCK_LEN, Block, XtsStandard, gcm, gf128};
 
 /// A checked packet, or a part of one: all that is left to do is the cipher.
 pub struct Segment<'a> {
@@ -58,13 +60,21 @@ impl<'a> Segment<'a> {
         Segment { output: self.output, ..*self }
     }
 
+    /// The state, and the bytes in `range`.
     #[inline]
-    pub(super) fn buffers(&mut self) -> (&mut Block, InOutBuf<'_, '_, u8>) {
+    pub(super) fn buffers(&mut self, range: Range<usize>) -> (&mut Block, InOutBuf<'_, '_, u8>) {
+        let output = &mut self.output[range.clone()];
         let buffers = match self.apart {
-            Some(input) => InOutBuf::new(input, self.output).expect("a segment's buffers have one length"),
-            None => (&mut *self.output).into(),
+            Some(input) => InOutBuf::new(&input[range], output).expect("a segment's buffers have one length"),
+            None => output.into(),
         };
         (&mut self.state, buffers)
+    }
+}
+
+impl AsMut<Self> for Segment<'_> {
+    fn as_mut(&mut self) -> &mut Self {
+        self
     }
 }
 
@@ -94,8 +104,8 @@ impl Walk {
         }
     }
 
-    #[inline]
-    fn count(self, counter: &Block, blocks: usize) -> Block {
+    #[inline(always)]
+    pub(crate) fn count(self, counter: &Block, blocks: usize) -> Block {
         let counter = u128::from_be_bytes(*counter);
         match self {
             Self::Count32 => gcm::advanced(counter, blocks as u32),
@@ -117,35 +127,29 @@ impl Walk {
         }
     }
 
-    /// Runs whole blocks as one stream, on several threads if they are many. Returns the state after them.
-    pub(super) fn spread(self, key: Schedule<'_>, mut segment: Segment<'_>, threads: Threads<'_>) -> Block {
-        if let Some(threads) = threads.filter(|_| segment.output.len() >= 2 * PART_LEN) {
-            let (skip, parts) = (self.skipper(PART_LEN), 0..segment.output.len() / PART_LEN);
-            let part = |_| -> Task<'_> {
-                let mut part = segment.take_front(PART_LEN);
-                skip(&mut segment.state, part.input());
-                Box::new(move || self.run(key, &mut part))
-            };
-            threads(&mut parts.map(part).collect::<Vec<_>>());
-        }
-        self.run(key, &mut segment);
-        segment.state
+    /// If a segment is long, gives threads its leading parts, and moves its state past them. Returns their length,
+    /// which stops short of any bytes that XTS steals.
+    pub(super) fn spread(self, key: Schedule<'_>, segment: &mut Segment<'_>, threads: Threads<'_>) -> usize {
+        let parts = segment.output.len().saturating_sub(self.left_len(segment.output.len())) / PART_LEN;
+        let (Some(threads), 2..) = (threads, parts) else { return 0 };
+        let (skip, mut rest) = (self.skipper(PART_LEN), segment.reborrow());
+        let part = |_| -> Task<'_> {
+            let mut part = rest.take_front(PART_LEN);
+            skip(&mut rest.state, part.input());
+            Box::new(move || {
+                let (state, data) = part.buffers(0..PART_LEN);
+                key.walk(self, state, data);
+            })
+        };
+        threads(&mut (0..parts).map(part).collect::<Vec<_>>());
+        segment.state = rest.state;
+        parts * PART_LEN
     }
 
-    fn run(self, key: Schedule<'_>, segment: &mut Segment<'_>) {
-        let (state, data) = segment.buffers();
-        let (counter, blocks) = (u128::from_be_bytes(*state), data.len() / BLOCK_LEN);
-        match self {
-            Self::Alone => key.crypt(data),
-            Self::Chain => unreachable!("CBC encryption takes a lane"),
-            Self::Unchain => cbc::unchain(key, state, data),
-            Self::Count128 => ctr::add_wide_counter_stream(key, counter, data),
-            Self::Count32 => key.add_counter_stream(counter, data),
-            Self::Xts(standard) => standard.crypt_whole(key, state, data),
-        }
-        if matches!(self, Self::Count128 | Self::Count32) {
-            *state = self.count(state, blocks);
-        }
+    /// The bytes at the end of a segment that the walk leaves to ciphertext stealing.
+    #[inline]
+    pub(super) fn left_len(self, len: usize) -> usize {
+        if matches!(self, Self::Xts(_)) { stolen_len(len) } else { 0 }
     }
 
     /// Sets `blocks` and `addends` so that the output is the cipher of the one plus the other.

@@ -1,0 +1,98 @@
+//! CBC encryption. Each block waits for the one before, so that stays in registers, in the rounds' own form.
+
+use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut};
+use cipher::inout::InOutBuf;
+
+use super::driver::{Cipher, Set, Words, block_numbers, lanes, load, to_blocks, to_set};
+use super::mixed::LaneKeys;
+use super::{Column, KeyTable};
+use crate::{BLOCK_LEN, Block, Tile};
+
+/// The rounds' next input, from their last output and the next plaintext.
+#[inline(always)]
+fn chained<W: Words>([d, c, b, a]: Set<W>, plain: Set<W>) -> Set<W> {
+    [a.xor(plain[0]), b.xor(plain[1]), c.xor(plain[2]), d.xor(plain[3])]
+}
+
+#[inline(always)]
+fn reversed<W>([a, b, c, d]: Set<W>) -> Set<W> {
+    [d, c, b, a]
+}
+
+#[inline(always)]
+fn in_every_lane<C: Cipher>(block: &[u8]) -> Set<C::Words> {
+    let mut set = Set::<C::Words>::zeroed();
+    for (words, bytes) in set.iter_mut().zip(block[..BLOCK_LEN].as_chunks().0) {
+        *words = C::enter(Words::splat(u32::from_be_bytes(*bytes)));
+    }
+    set
+}
+
+#[inline(always)]
+pub fn one<C: Cipher>(keys: Column<'_>, previous: &mut Block, mut blocks: InOutBuf<'_, '_, u8>) {
+    let mut state = [reversed(in_every_lane::<C>(previous))];
+    for place in (0..blocks.len()).step_by(BLOCK_LEN) {
+        state[0] = chained(state[0], in_every_lane::<C>(&blocks.get_in()[place..]));
+        C::rounds(&[keys], &mut state);
+        previous.copy_from_slice(&bytes_of(&to_blocks::<C>(state[0]))[..BLOCK_LEN]);
+        blocks.get_out()[place..][..BLOCK_LEN].copy_from_slice(previous);
+    }
+}
+
+/// Packet i has column i of the table, and starts from `ivs[i]`. The longest must come first.
+#[inline(always)]
+pub fn many<C: Cipher>(table: &KeyTable, ivs: &Tile, packets: &mut [InOutBuf<'_, '_, u8>]) {
+    let lanes = lanes::<C::Words>();
+    for (group, packets) in packets.chunks_mut(4 * lanes).enumerate() {
+        match packets.len().div_ceil(lanes) {
+            1 => in_sets::<C, 1>(table, ivs, 4 * lanes * group, packets),
+            2 => in_sets::<C, 2>(table, ivs, 4 * lanes * group, packets),
+            _ => in_sets::<C, 4>(table, ivs, 4 * lanes * group, packets),
+        }
+    }
+}
+
+#[inline(always)]
+fn in_sets<C: Cipher, const SETS: usize>(
+    table: &KeyTable,
+    ivs: &Tile,
+    first: usize,
+    mut packets: &mut [InOutBuf<'_, '_, u8>],
+) {
+    let lanes = lanes::<C::Words>();
+    let (mut keys, mut states) =
+        ([LaneKeys::new(table, 0, block_numbers()); SETS], [Set::<C::Words>::zeroed(); SETS]);
+    for i in 0..SETS {
+        keys[i] = LaneKeys::new(table, first + i * lanes, block_numbers());
+        states[i] = reversed(to_set::<C>(load(ivs[first + i * lanes..].as_flattened())));
+    }
+    // Blocks are gathered a step ahead. A vector that is read at once from separate writes would stall.
+    let mut plain = [[C::Words::zeroed(); 4]; SETS];
+    gather(packets, 0, cast_slice_mut(&mut plain));
+    for place in (0..packets[0].len()).step_by(BLOCK_LEN) {
+        while packets[packets.len() - 1].len() == place {
+            packets.split_off_last_mut();
+        }
+        for i in 0..SETS {
+            states[i] = chained(states[i], to_set::<C>(plain[i]));
+        }
+        gather(packets, place + BLOCK_LEN, cast_slice_mut(&mut plain));
+        C::mixed_rounds(&keys, &mut states);
+        let mut encrypted = [[C::Words::zeroed(); 4]; SETS];
+        for i in 0..SETS {
+            encrypted[i] = to_blocks::<C>(states[i]);
+        }
+        for (packet, block) in packets.iter_mut().zip(cast_slice::<_, Block>(&encrypted)) {
+            packet.get_out()[place..][..BLOCK_LEN].copy_from_slice(block);
+        }
+    }
+}
+
+#[inline(always)]
+fn gather(packets: &[InOutBuf<'_, '_, u8>], place: usize, blocks: &mut [Block]) {
+    for (block, packet) in blocks.iter_mut().zip(packets) {
+        if let Some(input) = packet.get_in().get(place..place + BLOCK_LEN) {
+            block.copy_from_slice(input);
+        }
+    }
+}
