@@ -28,7 +28,7 @@ def draw_peers() -> None:
         axes.bar_label(bars, fmt="%.2f×", padding=3)
         axes.axvline(1, color="black", linewidth=0.8)
         axes.set(title=title, xlabel="times the peer's rate, on one core")
-        axes.margins(x=0.15, y=0.01)
+        axes.margins(x=0.25, y=0.01)
         axes.invert_yaxis()
     save(figure, "peers.svg")
 

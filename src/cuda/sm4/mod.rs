@@ -17,8 +17,8 @@ use super::abi::{SM4_BLOCK_THREADS, SM4_SHARED_BYTES, Sm4Header, Sm4Segment};
 use super::device::{Kernel, Sizes, Stream};
 use crate::backend::Fault;
 
-/// One going up, one coming down, and two to hide the kernel and the host.
-const CHUNKS_IN_FLIGHT: usize = 4;
+/// One going up, one coming down, and the rest to hide the kernel and any pause of the host's thread.
+const CHUNKS_IN_FLIGHT: usize = 6;
 
 /// The segments of one launch on resident data.
 const RESIDENT_SEGMENTS: usize = 1 << 17;

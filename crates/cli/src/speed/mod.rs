@@ -1,5 +1,6 @@
 //! `smaccel speed`.
 
+mod link;
 mod packets;
 mod report;
 mod sm2;
@@ -158,14 +159,12 @@ fn time_cipher(
         (time_workload(options, bench, 1, workload, None, size)?, Memory::Heap)
     } else {
         let mut timer = Timer::new(bench, Some(batch), size, options.seconds);
-        packets::time(&mut timer, cipher, memory, batch, size)?;
-        (timer.row(workload.0, threads)?, memory)
+        let link_rate = packets::time(&mut timer, cipher, memory, batch, size)?;
+        (Row { link_rate, ..timer.row(workload.0, threads)? }, memory)
     };
     row.memory = memory.to_possible_value().map(|value| value.get_name().into());
-    match row.backends[0].kind {
-        BackendKind::Cpu => row.isa = sm4::isa()?.into(),
-        _ if memory != Memory::Device && !options.phases => row.link_rate = Some(packets::link_rate(engine)?),
-        _ => {}
+    if row.backends[0].kind == BackendKind::Cpu {
+        (row.isa, row.link_rate) = (sm4::isa()?.into(), None);
     }
     Ok(row)
 }

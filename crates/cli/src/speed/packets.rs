@@ -1,18 +1,14 @@
 //! The SM4 rows that go through the engine: one long stream, or packets with a key and an IV each.
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use smaccel::ops::Sm4Packets;
 use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Mode, Packet, Sm4, Xts};
 use smaccel::{DevicePacket, Engine, Error, Gpu, PinnedBuffer};
 
+use super::link::Link;
 use super::timer::Timer;
 use crate::wrong_result;
-
-/// The link is timed with copies of this size.
-const LINK_COPY_LEN: usize = 256 << 20;
 
 /// Where SM4's data is.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -104,7 +100,14 @@ impl Batch {
     }
 }
 
-pub fn time(timer: &mut Timer<'_>, cipher: Cipher, memory: Memory, count: usize, len: usize) -> Result<()> {
+/// Returns the link's rate, if a GPU could take the data from pinned memory.
+pub fn time(
+    timer: &mut Timer<'_>,
+    cipher: Cipher,
+    memory: Memory,
+    count: usize,
+    len: usize,
+) -> Result<Option<f64>> {
     let (engine, batch) =
         (timer.engine, Batch::new(cipher, count, len, if memory == Memory::Device { 16 } else { 1 }));
     let messages = batch.messages();
@@ -118,7 +121,7 @@ pub fn time(timer: &mut Timer<'_>, cipher: Cipher, memory: Memory, count: usize,
             timer.repeat(count, || run(data))?;
             data.copy_from_slice(&messages);
             timer.once(count, || run(data))?;
-            batch.check(&messages, data)
+            batch.check(&messages, data).map(|()| None)
         }
         Memory::Pinned => {
             let (mut input, mut output) =
@@ -128,10 +131,20 @@ pub fn time(timer: &mut Timer<'_>, cipher: Cipher, memory: Memory, count: usize,
                 let pairs = input.chunks(batch.stride).zip(output.chunks_mut(batch.stride));
                 batch.run(engine, pairs.map(|(input, output)| Packet::new(&input[..len], output)))
             };
-            timer.repeat(count, || run(&mut output))?;
+            let mut link = engine.gpus().first().map(|gpu| Link::new(gpu, messages.len())).transpose()?;
+            match &mut link {
+                Some(link) => {
+                    run(&mut output)?;
+                    while !timer.has_enough() {
+                        link.time(&input, &mut output)?;
+                        timer.once(count, || run(&mut output))?;
+                    }
+                }
+                None => timer.repeat(count, || run(&mut output))?,
+            }
             output.fill(0);
             timer.once(count, || run(&mut output))?;
-            batch.check(&input, &output)
+            batch.check(&input, &output).map(|()| link.map(|link| link.rate()))
         }
         Memory::Device => {
             let gpu = first_gpu(engine)?;
@@ -148,7 +161,7 @@ pub fn time(timer: &mut Timer<'_>, cipher: Cipher, memory: Memory, count: usize,
             })?;
             let mut results = vec![0; messages.len()];
             output.download(&mut results)?;
-            batch.check(&messages, &results)
+            batch.check(&messages, &results).map(|()| None)
         }
     }
 }
@@ -168,24 +181,4 @@ fn first_gpu(engine: &Engine) -> Result<Gpu> {
         .into_iter()
         .next()
         .context("--memory device needs a GPU; `smaccel devices` says why there is none")
-}
-
-/// The bytes a second that the first GPU's link carries each way, both ways at once: the best of several trials.
-pub fn link_rate(engine: &Engine) -> Result<f64> {
-    const COPIES: usize = 4;
-    let gpu = first_gpu(engine)?;
-    let (source, mut target) = (engine.pinned_buffer(LINK_COPY_LEN)?, engine.pinned_buffer(LINK_COPY_LEN)?);
-    let (mut up, down) = (gpu.buffer(LINK_COPY_LEN)?, gpu.buffer(LINK_COPY_LEN)?);
-    let mut best = Duration::MAX;
-    for _ in 0..5 {
-        let start = Instant::now();
-        let (uploads, downloads) = std::thread::scope(|scope| {
-            let uploads = scope.spawn(|| (0..COPIES).try_for_each(|_| up.upload(&source)));
-            let downloads = (0..COPIES).try_for_each(|_| down.download(&mut target));
-            (uploads.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), downloads)
-        });
-        uploads.and(downloads)?;
-        best = best.min(start.elapsed());
-    }
-    Ok((COPIES * LINK_COPY_LEN) as f64 / best.as_secs_f64())
 }

@@ -80,6 +80,10 @@ impl<'e> Timer<'e> {
         Messages { bytes, len: self.message_len }
     }
 
+    pub fn has_enough(&self) -> bool {
+        self.items > 0 && self.elapsed >= self.wanted
+    }
+
     /// Runs one round to warm up, then timed ones. No identity is given twice.
     pub fn rounds(&mut self, mut round: impl FnMut(&mut Self, &[Identity]) -> Result<()>) -> Result<()> {
         let count = self.round_items();
@@ -87,7 +91,7 @@ impl<'e> Timer<'e> {
             (0..count).map(|i| ((round * count + i) as u128).to_be_bytes()).collect()
         };
         round(&mut self.uncounted(), &identities(0))?;
-        while self.items == 0 || self.elapsed < self.wanted {
+        while !self.has_enough() {
             round(self, &identities(1 + self.items / count))?;
             self.items += count;
         }
@@ -99,7 +103,7 @@ impl<'e> Timer<'e> {
         call()?;
         // Short calls are timed several at once.
         let calls = (ROUND_BYTES / 16 / (items * self.message_len)).clamp(1, ROUND_ITEMS);
-        while self.items == 0 || self.elapsed < self.wanted {
+        while !self.has_enough() {
             self.once(calls * items, || (0..calls).try_for_each(|_| call()))?;
         }
         Ok(())

@@ -6,6 +6,7 @@ use super::{Modulus, Residue};
 use crate::limbs;
 
 const STEPS: usize = 60;
+const PACKED_STEPS: usize = 15;
 const ROUNDS: usize = 10;
 const LIMB_MASK: i64 = (1 << STEPS) - 1;
 
@@ -41,24 +42,39 @@ pub fn invert<M: Modulus>(value: &Residue<M>) -> Residue<M> {
 }
 
 fn division_steps(twice_delta: &mut i64, mut f: i64, mut g: i64) -> [Row; 2] {
-    let (mut f_row, mut g_row) = ([1i64, 0], [0i64, 1]);
-    for _ in 0..STEPS {
+    let apply = |row: Row, a: i64, b: i64| row[0].wrapping_mul(a).wrapping_add(row[1].wrapping_mul(b));
+    let mut rows = [[1, 0], [0, 1]];
+    for _ in 0..STEPS / PACKED_STEPS {
+        let next = packed_steps(twice_delta, f, g);
+        [f, g] = next.map(|row| apply(row, f, g) >> PACKED_STEPS);
+        rows = next.map(|row| [0, 1].map(|column| apply(row, rows[0][column], rows[1][column])));
+    }
+    rows
+}
+
+/// One word holds the low bits of `f` and, above them, both entries of its row; and likewise for `g`. The entries
+/// start large enough that every halving is exact.
+#[inline(always)]
+fn packed_steps(twice_delta: &mut i64, f: i64, g: i64) -> [Row; 2] {
+    const FIELD_BITS: usize = 20;
+    let pack = |value: i64, field: usize| {
+        (value & ((1 << PACKED_STEPS) - 1)) + (1 << (field * FIELD_BITS + PACKED_STEPS))
+    };
+    let (mut f, mut g) = (pack(f, 1), pack(g, 2));
+    for _ in 0..PACKED_STEPS {
         let positive = limbs::opaque((twice_delta.wrapping_neg() >> 63) as u64) as i64;
         let odd = limbs::mask(g & 1 == 1) as i64;
         let swap = positive & odd;
         // An odd g gains f, or loses it and then swaps: f + (g − f) is the old g.
-        let step = |f: &mut i64, g: &mut i64| {
-            *g = g.wrapping_add((*f ^ positive).wrapping_sub(positive) & odd);
-            *f = f.wrapping_add(*g & swap);
-        };
-        step(&mut f, &mut g);
-        step(&mut f_row[0], &mut g_row[0]);
-        step(&mut f_row[1], &mut g_row[1]);
-        *twice_delta = (*twice_delta ^ swap).wrapping_sub(swap).wrapping_add(2);
+        g = g.wrapping_add((f ^ positive).wrapping_sub(positive) & odd);
+        f = f.wrapping_add(g & swap);
         g >>= 1;
-        f_row = f_row.map(|entry| entry << 1);
+        *twice_delta = (*twice_delta ^ swap).wrapping_sub(swap).wrapping_add(2);
     }
-    [f_row, g_row]
+    let without_lowest = |word: i64| word.wrapping_add(1 << (FIELD_BITS - 1)) >> FIELD_BITS;
+    [f, g]
+        .map(without_lowest)
+        .map(|row| [row.wrapping_sub(without_lowest(row) << FIELD_BITS), without_lowest(row)])
 }
 
 /// `(row · (a, b) + multiple · prime) / 2^60`, which must be exact.
