@@ -11,6 +11,7 @@ mod output;
 mod password;
 #[cfg(feature = "service")]
 mod service;
+mod signals;
 mod sm2;
 mod sm3;
 mod sm4;

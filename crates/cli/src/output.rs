@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use tempfile::{Builder, TempPath};
 
+use crate::signals;
+
 /// The file that is being written. Dropping it deletes it.
 static UNFINISHED: Mutex<Option<TempPath>> = Mutex::new(None);
 
@@ -78,7 +80,7 @@ fn take_unfinished() -> Option<TempPath> {
 }
 
 fn create_beside(path: &Path, secrecy: Secrecy) -> Result<File> {
-    ctrlc::set_handler(|| {
+    signals::on_stop(|| {
         drop(take_unfinished());
         std::process::exit(INTERRUPTED);
     })?;

@@ -13,6 +13,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::options::Backend;
 use crate::output::say;
+use crate::signals;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true)))]
@@ -65,12 +66,12 @@ pub fn run(options: &Options) -> Result<()> {
         tracing::info!(backend.name, backend.description, backend.isa, "backend");
     }
 
-    let (signalled, mut signals) = tokio::sync::mpsc::unbounded_channel();
-    ctrlc::set_handler(move || _ = signalled.send(()))?;
+    let (signalled, mut stops) = tokio::sync::mpsc::unbounded_channel();
+    signals::on_stop(move || _ = signalled.send(()))?;
     runtime.block_on(async {
         let server = Server::bind(config, engine.clone()).await?;
         say(&format!("listening on {}", server.address()))?;
-        server.run(async { _ = signals.recv().await }).await;
+        server.run(async { _ = stops.recv().await }).await;
         engine.backends().iter().for_each(|backend| tracing::info!(backend.name, backend.items, "total"));
         Ok(())
     })

@@ -99,18 +99,28 @@ fn a_list_longer_than_a_batch_keeps_its_order() {
 
 #[cfg(unix)]
 #[test]
-fn an_interrupted_run_leaves_no_file() {
+fn an_interrupted_run_leaves_no_file_and_one_under_nohup_goes_on() {
     let folder = with_keys("sign", "standard");
-    let (before, mut command) =
-        (folder.names(), folder.smaccel("sm9 extract --key master --ids - --out keys"));
-    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
-    let _open = child.stdin.take();
-    while folder.names() == before {
-        std::thread::yield_now();
+    let before = folder.names();
+    for (signal, survives) in [("TERM", false), ("HUP", true)] {
+        let mut command = folder.command("nohup", "");
+        command
+            .arg(env!("CARGO_BIN_EXE_smaccel"))
+            .args("sm9 extract --key master --ids - --out keys".split(' '));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let mut list = child.stdin.take().unwrap();
+        while folder.names() == before {
+            std::thread::yield_now();
+        }
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(folder.command("sh", "-c").arg(kill).status().unwrap().success());
+        if survives {
+            list.write_all(&b"meter\n".repeat(5000)).unwrap();
+            drop(list);
+        }
+        assert_eq!(child.wait().unwrap().success(), survives);
+        assert_eq!(folder.names() != before, survives);
     }
-    assert!(folder.command("sh", "-c").arg(format!("kill {}", child.id())).status().unwrap().success());
-    assert!(!child.wait().unwrap().success());
-    assert_eq!(folder.names(), before);
 }
 
 #[cfg(target_os = "linux")]
