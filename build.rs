@@ -39,6 +39,10 @@ fn setting(name: &str) -> Option<String> {
 fn build_fatbin() -> Result<(), String> {
     let fatbin =
         PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?).join("kernels.fatbin");
+    if setting("DOCS_RS").is_some() {
+        // Documentation is built without a toolkit, and never run.
+        return std::fs::write(fatbin, []).map_err(|error| error.to_string());
+    }
     let nvcc = setting("NVCC").unwrap_or_else(|| "nvcc".into());
     let mut command = Command::new(&nvcc);
     command.args(["--fatbin", "--std=c++17", "--threads=0", "kernels/device.cu", "-o"]).arg(fatbin);

@@ -1,7 +1,7 @@
 //! What a queue adds to a lone call, and how much of the batch rate many callers get.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use smaccel::sm9::sign::{MasterKey, Signature};
@@ -25,6 +25,18 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
+fn signed_readings(engine: &Engine, master: &MasterKey, count: u64) -> Vec<Reading> {
+    let identities: Vec<_> = (0..count).map(u64::to_be_bytes).collect();
+    let keys = engine.run(&ops::Sm9Extract::new(master), &identities);
+    let items: Vec<_> = keys.into_iter().map(|key| (key.unwrap(), "42 kWh")).collect();
+    let signatures = engine.run(&ops::Sm9Sign::new(master.public_key()), &items);
+    identities
+        .into_iter()
+        .zip(signatures)
+        .map(|(identity, signed)| (identity, "42 kWh", signed.unwrap()))
+        .collect()
+}
+
 async fn submit_from_many(queue: &Queue<ops::Sm9Verify, Reading>, readings: &Arc<Vec<Reading>>) {
     let (mut callers, next) = (JoinSet::new(), Arc::new(AtomicUsize::new(0)));
     for _ in 0..CALLERS {
@@ -42,19 +54,33 @@ fn main() {
     let engine = Engine::builder().cpu_only().cached_identities(0).build().unwrap();
     let (master, runtime) = (MasterKey::generate(), Runtime::new().unwrap());
     let count = 10_000 * std::thread::available_parallelism().unwrap().get() as u64;
-    let sign = |identity: [u8; 8]| (identity, "42 kWh", master.extract(&identity).unwrap().sign(b"42 kWh"));
-    let readings: Arc<Vec<Reading>> = Arc::new((0..count).map(u64::to_be_bytes).map(sign).collect());
+    let readings = Arc::new(signed_readings(&engine, &master, count));
     let verify = ops::Sm9Verify::new(master.public_key());
     let queue = engine.queue(verify.clone());
 
-    let added = readings[..1000].iter().map(|&(identity, message, signature)| {
-        // Long enough for the queue's thread to fall asleep.
-        std::thread::sleep(Duration::from_micros(300));
-        let direct = timed(|| master.public_key().verify(&identity, message.as_bytes(), &signature).unwrap());
-        let queued = timed(|| runtime.block_on(queue.submit((identity, message, signature))).unwrap());
-        1e6 * (queued.as_secs_f64() - direct.as_secs_f64())
+    let verify_one = |(identity, message, signature): Reading| {
+        master.public_key().verify(&identity, message.as_bytes(), &signature).unwrap();
+    };
+    let added_by = |call: &dyn Fn(Reading)| {
+        let added = readings[..1000].iter().map(|&reading| {
+            // Long enough for other threads to fall asleep.
+            std::thread::sleep(Duration::from_micros(300));
+            let direct = timed(|| verify_one(reading));
+            1e6 * (timed(|| call(reading)).as_secs_f64() - direct.as_secs_f64())
+        });
+        median(added.collect())
+    };
+    let waited = added_by(&|reading| queue.submit(reading).wait().unwrap());
+    let awaited = added_by(&|reading| runtime.block_on(queue.submit(reading)).unwrap());
+    let handed_over = std::thread::scope(|scope| {
+        let ((ask, asked), (answer, answered)) = (mpsc::channel(), mpsc::channel());
+        scope.spawn(move || asked.iter().map(verify_one).try_for_each(|()| answer.send(())));
+        added_by(&move |reading| ask.send(reading).map(|()| answered.recv().unwrap()).unwrap())
     });
-    println!("an idle queue adds {:.0} µs to a call", median(added.collect()));
+    println!(
+        "an idle queue adds {waited:.0} µs to a call that waits, and {awaited:.0} µs to one that awaits"
+    );
+    println!("a bare thread between two channels adds {handed_over:.0} µs");
 
     let rounds = (0..ROUNDS).map(|_| {
         let direct = timed(|| assert!(engine.run(&verify, &readings).iter().all(Result::is_ok)));

@@ -15,8 +15,7 @@ fn benchmarks() {
     let (mut data, mut tag) = (vec![0; STREAM_LEN], [0; 16]);
     for backend in Backend::all().filter_map(|(_, backend)| backend) {
         let key = backend.key(KEY).unwrap();
-        let (gcm, mut group) =
-            (Gcm::from(key.clone()), criterion.benchmark_group(format!("sm4-{}", backend.name())));
+        let (gcm, mut group) = (Gcm::new(&key), criterion.benchmark_group(format!("sm4-{}", backend.name())));
         group.bench_function("key-schedule", |bench| bench.iter(|| backend.key(KEY)));
         group.throughput(Throughput::BytesDecimal(STREAM_LEN as u64));
         group.bench_function("ctr", |bench| bench.iter(|| Ctr::new(&key, IV)?.apply(&mut data)));

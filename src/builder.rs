@@ -111,7 +111,7 @@ impl EngineBuilder {
     /// time in copies and in kernels to `phases`.
     #[doc(hidden)]
     pub fn time_gpu_phases(mut self, phases: crate::cuda::Phases) -> Self {
-        self.gpus.phases = Some(phases);
+        self.gpus.watcher = Some(phases);
         self
     }
 
@@ -129,7 +129,7 @@ impl EngineBuilder {
             .map_err(|error| BuildError::Threads(error.to_string()))?;
         let required = self.scheduler.requires();
         let found = match self.use_gpus {
-            true => crate::cuda::discover(&self.gpus, self.threads),
+            true => crate::cuda::discover(&self.gpus, &cpu, self.threads),
             false => vec![Err("the engine was built for the CPU only".into())],
         };
         let engine = Engine::with(Dispatcher::new(cpu, found, self.scheduler, self.secrets_on_gpus));
@@ -155,9 +155,14 @@ impl EngineBuilder {
         self
     }
 
-    /// Stands the host build of the kernels in for the GPUs. It fails its `failing_call`th step, if given.
-    pub fn host_kernels(mut self, failing_call: Option<usize>) -> Self {
-        self.gpus.host_kernels = Some(crate::cuda::HostDevice::new(failing_call));
+    /// Stands the host build of the kernels in for the GPUs.
+    pub fn host_kernels(mut self) -> Self {
+        self.gpus.host_kernels = true;
+        self
+    }
+
+    pub fn inject(mut self, faults: &std::sync::Arc<crate::test_hooks::Faults>) -> Self {
+        self.gpus.watcher = Some(faults.clone());
         self
     }
 

@@ -20,6 +20,17 @@ use crate::{
 /// Build one, and share it: clones are handles to the same engine, and any number of threads may run batches at
 /// once. Threads and GPU contexts do not survive `fork`, so in a child an inherited engine gives
 /// [`Error::Forked`]; build a new one there.
+///
+/// ```
+/// use smaccel::{Engine, ops};
+///
+/// let engine = Engine::new();
+/// engine.missing_backends().iter().for_each(|missing| println!("{missing}"));
+///
+/// let keys = engine.run(&ops::Sm2Generate::new(), &[(); 100]);
+/// assert!(keys.iter().all(Result::is_ok));
+/// assert_eq!(engine.backends().iter().map(|backend| backend.items).sum::<u64>(), 100);
+/// ```
 #[derive(Clone)]
 pub struct Engine {
     pub(crate) dispatcher: Arc<Dispatcher>,
@@ -68,6 +79,18 @@ impl Engine {
     }
 
     /// The same with other limits.
+    ///
+    /// ```
+    /// use smaccel::{Engine, Error, ops, queue::Limits};
+    ///
+    /// let queue = Engine::new().queue_with(ops::Sm2Generate::new(), Limits::default().items(100));
+    /// assert_eq!(queue.submit_many(vec![(); 100]).wait()?.len(), 100);
+    ///
+    /// let refused = queue.try_submit_many(vec![(); 101]).unwrap_err();
+    /// assert_eq!(refused.error(), Error::RequestTooLarge);
+    /// queue.shutdown().wait()?;
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     pub fn queue_with<O: Queued<T>, T: Send + 'static>(&self, operation: O, limits: Limits) -> Queue<O, T> {
         Queue::new(self, operation, limits)
     }
@@ -90,6 +113,17 @@ impl Engine {
 
     /// A buffer of `len` zeros. Packets that lie end to end in one, and go to another, cross a GPU's link with no
     /// copy by the CPU. Without a GPU it is ordinary memory. Pinning is slow, so keep it for many batches.
+    ///
+    /// ```
+    /// use smaccel::sm4::{Mode, Packet};
+    /// use smaccel::{Engine, ops::Sm4Packets};
+    ///
+    /// let (engine, ctr) = (Engine::new(), Sm4Packets::encrypt(Mode::Ctr).with_key(b"a 16-byte secret")?);
+    /// let (mut input, mut output) = (engine.pinned_buffer(1 << 20)?, engine.pinned_buffer(1 << 20)?);
+    /// input.fill(b'x');
+    /// assert_eq!(engine.run_packet(&ctr, Packet::new(&input, &mut output).iv(&[7; 16]))?, 1 << 20);
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

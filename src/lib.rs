@@ -59,6 +59,18 @@ pub use smaccel_sm4 as sm4;
 pub use smaccel_sm9 as sm9;
 pub use status::{BackendKind, BackendStatus, MissingBackend};
 
+#[cfg(feature = "test-hooks")]
+#[doc(hidden)]
+pub mod test_hooks {
+    pub use crate::cuda::faults::{Failure, Faults};
+    pub use crate::cuda::watched::Step;
+
+    /// Empties the first GPU's pool of buffers, and gives all that they held.
+    pub fn take_pooled_bytes(engine: &crate::Engine) -> Result<Vec<u8>, String> {
+        engine.dispatcher.gpus[0].take_pooled_bytes()
+    }
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;

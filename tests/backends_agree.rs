@@ -3,39 +3,10 @@
 mod common;
 mod scenarios;
 
-use common::{BACKENDS, CHUNK_ITEMS, assert_ran_on_its_own_backend, on_gpu, real_gpu, with_seed};
+use common::{BACKENDS, CHUNK_ITEMS, on_gpu, real_gpu};
 use proptest::prelude::*;
-use scenarios::{Fleet, Scenario, sm2, sm9};
+use scenarios::{Fleet, Scenario, assert_engines_agree, sm2, sm4, sm9};
 use smaccel::Engine;
-
-const SCENARIOS: [Scenario; 7] = [
-    sm2::signatures,
-    sm2::encryption,
-    sm2::key_exchange,
-    sm9::signatures,
-    sm9::encryption,
-    sm9::key_exchange,
-    sm9::groups,
-];
-
-fn assert_engines_agree(fleet: &Fleet, scenario: Scenario, engines: &[&Engine]) {
-    let expected = with_seed(fleet.seed, || scenario(fleet, engines[0]));
-    for engine in &engines[1..] {
-        for ((name, results), (_, expected)) in
-            with_seed(fleet.seed, || scenario(fleet, engine)).iter().zip(&expected)
-        {
-            let differing = (0..expected.len()).find(|&i| results[i] != expected[i]);
-            assert_eq!(
-                differing,
-                None,
-                "{name} of {} items on {:?}",
-                expected.len(),
-                engine.backends().last()
-            );
-        }
-        assert_ran_on_its_own_backend(engine);
-    }
-}
 
 /// Around the lanes, a warp, a CPU task, a block and a chunk.
 fn assert_agreement_at_boundaries(scenario: Scenario, seed: [u8; 32]) {
@@ -67,6 +38,11 @@ proptest! {
     }
 
     #[test]
+    fn on_sm2_points_that_a_peer_chose(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm2::chosen_points, seed);
+    }
+
+    #[test]
     fn on_sm9_signatures(seed: [u8; 32]) {
         assert_agreement_at_boundaries(sm9::signatures, seed);
     }
@@ -94,7 +70,9 @@ proptest! {
         // More chunks than are ever in flight, on any card of up to 140 multiprocessors.
         for (count, shares_a_key) in [(290_001, false), (72_001, true)] {
             let fleet = Fleet::new(count, shares_a_key, seed);
-            SCENARIOS.into_iter().for_each(|scenario| assert_engines_agree(&fleet, scenario, &[&cpu, &gpu]));
+            for scenario in [&sm2::SCENARIOS[..], &sm4::SCENARIOS, &sm9::SCENARIOS].concat() {
+                assert_engines_agree(&fleet, scenario, &[&cpu, &gpu]);
+            }
         }
     }
 }

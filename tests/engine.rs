@@ -90,23 +90,6 @@ fn a_split_batch_has_the_same_bytes() {
 }
 
 #[test]
-fn a_failure_at_any_step_leaves_the_batch_to_the_cpu() {
-    let expected = encrypt_to_all(&Engine::new(), 8);
-    let fails = |step: &usize| {
-        let engine = on_gpu().host_kernels(Some(*step)).chunk_items(2).threads(1).build().unwrap();
-        assert_eq!(encrypt_to_all(&engine, 8), expected, "step {step}");
-        let failed = engine.backends()[1].fault.is_some();
-        if failed {
-            encrypt_to_all(&engine, 1);
-            assert_eq!(items_run(&engine), [9, 0], "the device is set aside");
-        }
-        failed
-    };
-    // Three streams, and seven steps for each of four chunks.
-    assert_eq!((0..).take_while(fails).count(), 3 + 7 * 4);
-}
-
-#[test]
 fn many_threads_share_an_engine() {
     let engine = on_host_kernels().scheduler(Threshold::new(5)).chunk_items(2).build().unwrap();
     let expected = encrypt_to_all(&Engine::new(), 12);

@@ -92,8 +92,7 @@ fn requests_gather_while_it_is_busy_and_each_gets_its_own_answer() {
 
 #[test]
 fn a_lone_request_runs_on_the_cpu_and_a_crowd_on_the_gpu() {
-    let engine =
-        Engine::builder().threads(1).host_kernels(None).scheduler(Threshold::new(50)).build().unwrap();
+    let engine = Engine::builder().threads(1).host_kernels().scheduler(Threshold::new(50)).build().unwrap();
     let rig = Rig::on(engine, Limits::default());
     let crowd: Vec<_> = rig.while_busy(|| (0..64).map(|n| rig.queue.submit(rig.item(n))).collect());
     crowd.into_iter().enumerate().for_each(|(n, pending)| assert_eq!(pending.wait(), rig.signature(n)));
@@ -165,6 +164,27 @@ fn a_flooded_queue_does_not_hold_up_another_even_one_that_was_dropped() {
 }
 
 #[test]
+fn threads_that_wait_while_it_shuts_down_are_all_answered() {
+    for _ in 0..200 {
+        let rig = Rig::new(Limits::default());
+        let call_until_closed = || {
+            let answers = std::iter::repeat_with(|| rig.queue.submit(rig.item("m")).wait());
+            let answers = answers.take_while(|answer| *answer != Err(Error::QueueClosed));
+            answers.map(|answer| assert_eq!(answer, rig.signature("m"))).count() as u64
+        };
+        std::thread::scope(|scope| {
+            let callers = [(); 2].map(|()| scope.spawn(call_until_closed));
+            while rig.queue.status().completed < 3 {
+                std::thread::yield_now();
+            }
+            assert_eq!(rig.queue.shutdown().wait(), Ok(()));
+            let completed = rig.queue.status().completed;
+            assert_eq!(callers.map(|caller| caller.join().unwrap()).iter().sum::<u64>(), completed);
+        });
+    }
+}
+
+#[test]
 fn a_panic_in_an_item_or_a_scheduler_hangs_nobody() {
     struct Panicking;
     impl Scheduler for Panicking {
@@ -177,7 +197,7 @@ fn a_panic_in_an_item_or_a_scheduler_hangs_nobody() {
         }
     }
     let rig = Rig::on(Engine::builder().threads(1).scheduler(Panicking).build().unwrap(), Limits::default());
-    assert_eq!(rig.queue.submit(rig.item("panic")).wait(), Err(Error::BatchAborted));
+    assert_eq!(pollster::block_on(rig.queue.submit(rig.item("panic"))), Err(Error::BatchAborted));
     assert_eq!(rig.queue.submit(rig.item("next")).wait(), rig.signature("next"));
 }
 

@@ -37,7 +37,7 @@ fn sm9_values_keep_their_hid_and_cipher() {
     let ciphers =
         [Cipher::Stream, Cipher::Sm4Ecb, Cipher::Sm4Cbc, Cipher::Sm4Ofb, Cipher::Sm4Cfb, Cipher::StreamHmac];
     for (number, cipher) in (0..).zip(ciphers) {
-        let ciphertext = public.encrypt_with(cipher, b"alice", b"m").unwrap();
+        let ciphertext = public.encrypt_with_cipher(cipher, b"alice", b"m").unwrap();
         assert_stored_as(&ciphertext, &[&[number], &ciphertext.to_bytes()]);
     }
 }

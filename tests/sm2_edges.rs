@@ -72,7 +72,8 @@ fn a_missing_form_byte_is_never_judged_by_the_first_byte() {
             first_where(ciphertexts, |ciphertext| ciphertext.to_bytes(Layout::C1C3C2)[1] == first);
         for layout in LAYOUTS {
             for form in [PointForm::Bare, PointForm::Uncompressed, PointForm::Compressed] {
-                let parsed = Ciphertext::from_bytes(&ciphertext.to_bytes_with(layout, form), layout).unwrap();
+                let parsed =
+                    Ciphertext::from_bytes(&ciphertext.to_bytes_with_form(layout, form), layout).unwrap();
                 assert_eq!(key.decrypt(&parsed).unwrap(), b"hello");
             }
         }
@@ -182,7 +183,13 @@ fn messages_of_every_size_share_a_batch() {
 fn key_and_digest_lengths_past_the_limits_fail_alone() {
     let (key, point) = (key(), *Initiator::generate().point());
     let lens = [0, 1, SharedKey::MAX_LEN, SharedKey::MAX_LEN + 1, usize::MAX];
-    let expected = [Some(Error::KeyLength), None, None, Some(Error::KeyLength), Some(Error::KeyLength)];
+    let expected = [
+        Some(Error::SharedKeyLength),
+        None,
+        None,
+        Some(Error::SharedKeyLength),
+        Some(Error::SharedKeyLength),
+    ];
     let digests = [31, 32, 33].map(|len| (key.public_key(), vec![5; len], key.sign_digest(&[5; 32])));
     on_every_backend(|engine| {
         assert_eq!(

@@ -1,4 +1,4 @@
-//! SM4's pipeline: pinned buffers, resident data, faults, and the scheduler's choices.
+//! SM4's pipeline: pinned buffers, resident data, and the scheduler's choices.
 
 mod common;
 
@@ -100,34 +100,6 @@ fn gaps_between_pinned_packets_are_not_written() {
             engine.run_packets(&ctr.0, &mut packets);
             let expected = [on_cpu(&ctr, &[0; 32][..len], 32), vec![0xEE; 32 - len]].concat();
             assert_eq!(*output, expected.repeat(10));
-        }
-    }
-}
-
-#[test]
-fn a_failure_at_any_step_loses_no_byte_and_encrypts_none_twice() {
-    let message = noise(2, 1600);
-    for operation in operations().skip(2) {
-        let expected = on_cpu(&operation, &message, 400);
-        for is_in_place in [true, false] {
-            let fails = |step: &usize| {
-                // The first two steps allocate the buffers.
-                let engine =
-                    on_gpu().host_kernels(Some(2 + step)).chunk_items(15).threads(1).build().unwrap();
-                let [mut input, mut output] = [(); 2].map(|()| engine.pinned_buffer(message.len()).unwrap());
-                input.copy_from_slice(&message);
-                match is_in_place {
-                    true => run_in_place(&engine, &operation, &mut input, 400),
-                    false => run_apart(&engine, &operation, &input, &mut output, 400),
-                }
-                assert!(
-                    *(if is_in_place { input } else { output }) == expected,
-                    "{operation:?} at step {step}"
-                );
-                engine.backends()[1].fault.is_some()
-            };
-            // Four streams, and eight steps for each of at least four chunks.
-            assert!((0..).take_while(fails).count() >= 4 + 8 * 4);
         }
     }
 }

@@ -138,7 +138,13 @@ fn items_left_to_the_cpu_are_counted_there() {
 #[test]
 fn key_lengths_past_the_limits_fail_alone() {
     let lens = [0, 1, SharedKey::MAX_LEN, SharedKey::MAX_LEN + 1, usize::MAX];
-    let expected = [Some(Error::KeyLength), None, None, Some(Error::KeyLength), Some(Error::KeyLength)];
+    let expected = [
+        Some(Error::SharedKeyLength),
+        None,
+        None,
+        Some(Error::SharedKeyLength),
+        Some(Error::SharedKeyLength),
+    ];
     let (encryption, exchange) = (encrypt::MasterKey::generate(), exchange::MasterKey::generate());
     let (reader, (_, c)) =
         (encryption.extract(b"id").unwrap(), encryption.public_key().encapsulate(b"id", 1).unwrap());

@@ -134,11 +134,7 @@ fn the_calls_that_take_a_generator_work_together() {
     let master = encrypt::MasterKey::generate_with_rng(&mut Stuck);
     let (public, key) = (master.public_key(), master.extract(b"id").unwrap());
     assert_eq!(
-        key.decrypt(
-            b"id",
-            &public.encrypt_with_rng(&mut Stuck, encrypt::Cipher::Stream, b"id", b"hi").unwrap()
-        )
-        .unwrap(),
+        key.decrypt(b"id", &public.encrypt_with_rng(&mut Stuck, b"id", b"hi").unwrap()).unwrap(),
         b"hi"
     );
     let (shared, c) = public.encapsulate_with_rng(&mut Stuck, b"id", 40).unwrap();

@@ -26,7 +26,7 @@ impl Counts {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let engine =
-        Engine::builder().threads(1).host_kernels(None).scheduler(Always::new(BackendKind::Cuda)).build()?;
+        Engine::builder().threads(1).host_kernels().scheduler(Always::new(BackendKind::Cuda)).build()?;
     let (mut counts, users, message) = (Counts::default(), [b"user"; ITEMS], [7; 32]);
 
     let key = smaccel::sm2::PrivateKey::generate();

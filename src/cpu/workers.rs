@@ -95,9 +95,15 @@ impl Workers {
         self.for_each_chunk(&mut parts, 4, |_, parts| parts.iter_mut().for_each(|part| wipe(part)));
     }
 
-    pub fn drop_all<T: Send>(&self, values: Vec<T>) {
-        if self.shares(values.len() / BULK) {
-            self.install(|| values.into_par_iter().with_min_len(BULK / 4).for_each(drop));
+    /// Drops each value where it lies: a secret that was moved first would wipe only its copy.
+    pub fn drop_all<T: Send>(&self, mut values: Vec<T>) {
+        let len = values.len();
+        if self.shares(len / BULK) {
+            // SAFETY: a vector may always forget its values.
+            unsafe { values.set_len(0) };
+            let forgotten = values.spare_capacity_mut()[..len].par_iter_mut().with_min_len(BULK / 4);
+            // SAFETY: each is one of those values, and is visited once.
+            self.install(|| forgotten.for_each(|value| unsafe { value.assume_init_drop() }));
         }
     }
 }

@@ -2,8 +2,6 @@
 
 use std::ffi::c_char;
 use std::ptr::{self, NonNull};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use smaccel_curve::internals::wipe;
 
@@ -15,22 +13,7 @@ unsafe extern "C" {
     fn smaccel_run_thread(kernel: *const c_char, input: *const u8, output: *mut u8, thread: u32) -> bool;
 }
 
-#[derive(Clone)]
-pub struct HostDevice {
-    calls: Arc<AtomicUsize>,
-    failing_call: Option<usize>,
-}
-
-impl HostDevice {
-    pub fn new(failing_call: Option<usize>) -> Self {
-        Self { calls: Arc::default(), failing_call }
-    }
-
-    fn call(&self, step: &str) -> Result<(), Fault> {
-        let number = self.calls.fetch_add(1, Relaxed);
-        if self.failing_call == Some(number) { Err(format!("injected failure of {step}")) } else { Ok(()) }
-    }
-}
+pub struct HostDevice;
 
 impl Device for HostDevice {
     fn model(&self) -> String {
@@ -46,12 +29,7 @@ impl Device for HostDevice {
     }
 
     fn new_stream(&self) -> Result<Box<dyn Stream>, Fault> {
-        self.call("stream creation")?;
-        Ok(Box::new(HostStream {
-            device: self.clone(),
-            host: Default::default(),
-            remote: Default::default(),
-        }))
+        Ok(Box::<HostStream>::default())
     }
 
     fn allocate_pinned(&self, len: usize) -> Result<Box<dyn Memory>, Fault> {
@@ -59,7 +37,6 @@ impl Device for HostDevice {
     }
 
     fn allocate(&self, len: usize) -> Result<Box<dyn Memory>, Fault> {
-        self.call("allocation")?;
         Ok(Box::new(Buffer::filled(len, 0)?))
     }
 }
@@ -106,15 +83,14 @@ impl Drop for Buffer {
 }
 
 /// Each pair is the input, then the output.
+#[derive(Default)]
 struct HostStream {
-    device: HostDevice,
     host: [Buffer; 2],
     remote: [Buffer; 2],
 }
 
 impl Stream for HostStream {
     fn reserve(&mut self, sizes: Sizes) -> Result<(), Fault> {
-        self.device.call("allocation")?;
         // Rubbish, as real memory may be.
         for pair in [&mut self.host, &mut self.remote] {
             *pair = [Buffer::filled(sizes.input, 0xA5)?, Buffer::filled(sizes.output, 0xA5)?];
@@ -123,7 +99,6 @@ impl Stream for HostStream {
     }
 
     fn host_buffers(&mut self) -> Result<(&mut [u8], &mut [u8]), Fault> {
-        self.device.call("waiting")?;
         Ok(self.host.each_mut().map(Buffer::bytes).into())
     }
 
@@ -132,7 +107,6 @@ impl Stream for HostStream {
     }
 
     unsafe fn copy(&mut self, source: u64, target: u64, len: usize) -> Result<(), Fault> {
-        self.device.call("copy")?;
         let [source, target] =
             [source, target].map(|address| ptr::with_exposed_provenance_mut::<u8>(address as usize));
         // SAFETY: the caller vouches for both ranges.
@@ -141,13 +115,11 @@ impl Stream for HostStream {
     }
 
     fn upload(&mut self, bytes: usize) -> Result<(), Fault> {
-        self.device.call("upload")?;
         self.remote[0].bytes()[..bytes].copy_from_slice(&self.host[0].bytes()[..bytes]);
         Ok(())
     }
 
     unsafe fn launch(&mut self, kernel: Kernel, threads: usize) -> Result<(), Fault> {
-        self.device.call("launch")?;
         let [input, output] = self.remote.each_ref().map(|buffer| buffer.0.as_ptr().cast::<u8>());
         // The padding threads are all alike, so the last stands for them.
         let last_padding =
@@ -160,13 +132,11 @@ impl Stream for HostStream {
     }
 
     fn download(&mut self, bytes: usize) -> Result<(), Fault> {
-        self.device.call("download")?;
         self.host[1].bytes()[..bytes].copy_from_slice(&self.remote[1].bytes()[..bytes]);
         Ok(())
     }
 
     fn wipe_device(&mut self, sizes: Sizes) -> Result<(), Fault> {
-        self.device.call("wiping")?;
         wipe(&mut self.remote[0].bytes()[..sizes.input]);
         wipe(&mut self.remote[1].bytes()[..sizes.output]);
         Ok(())

@@ -10,25 +10,31 @@ mod driver;
 #[cfg(feature = "cuda")]
 mod driver_memory;
 #[cfg(feature = "test-hooks")]
+#[allow(missing_docs)]
+pub mod faults;
+#[cfg(feature = "test-hooks")]
 mod host;
 #[cfg(kernels)]
 mod items;
+#[cfg(kernels)]
+mod known_answers;
 mod phases;
 pub mod sm4;
+#[allow(missing_docs)]
+pub mod watched;
 
 use std::sync::{Arc, Mutex};
 
 pub use device::Memory;
 use device::{Device, Stream};
-#[cfg(feature = "test-hooks")]
-pub use host::HostDevice;
 #[cfg(kernels)]
 pub use items::DeviceOperation;
 pub use phases::Phases;
+use watched::{Watched, Watcher};
 
 use crate::BackendKind;
 use crate::backend::Fault;
-use crate::cpu::Workers;
+use crate::cpu::{CpuBackend, Workers};
 use crate::status::{Ledger, lock};
 
 /// Streams, with their buffers, that are kept for later batches.
@@ -40,9 +46,9 @@ const MAX_PACKING_THREADS: usize = 16;
 #[derive(Default)]
 pub struct Options {
     pub chunk_items: Option<usize>,
-    pub phases: Option<Phases>,
+    pub watcher: Option<Arc<dyn Watcher>>,
     #[cfg(feature = "test-hooks")]
-    pub host_kernels: Option<HostDevice>,
+    pub host_kernels: bool,
 }
 
 pub struct CudaBackend {
@@ -56,11 +62,11 @@ pub struct CudaBackend {
 }
 
 /// A backend for each usable GPU, and the reason for each that is not.
-pub fn discover(options: &Options, threads: usize) -> Vec<Result<CudaBackend, Fault>> {
+pub fn discover(options: &Options, _cpu: &CpuBackend, threads: usize) -> Vec<Result<CudaBackend, Fault>> {
     let mut packers = None;
     let backend = |(ordinal, device): (usize, Result<Box<dyn Device>, Fault>)| {
-        let device = match &options.phases {
-            Some(phases) => Box::new(phases::Timed(device?, Arc::clone(phases))),
+        let device = match &options.watcher {
+            Some(watcher) => Box::new(Watched(device?, Arc::clone(watcher))),
             None => device?,
         };
         let packers = packers.get_or_insert_with(|| {
@@ -69,21 +75,25 @@ pub fn discover(options: &Options, threads: usize) -> Vec<Result<CudaBackend, Fa
                 .map(Arc::new)
                 .map_err(|error| error.to_string())
         });
-        Ok(CudaBackend {
+        let gpu = CudaBackend {
             name: format!("cuda:{ordinal}"),
             chunk_items: options.chunk_items,
             device,
             packers: packers.clone()?,
             idle_streams: Mutex::default(),
-        })
+        };
+        #[cfg(kernels)]
+        gpu.check_known_answers(_cpu)
+            .map_err(|fault| format!("{} failed its self-test: {fault}", gpu.name))?;
+        Ok(gpu)
     };
     devices(options).into_iter().enumerate().map(backend).collect()
 }
 
 fn devices(_options: &Options) -> Vec<Result<Box<dyn Device>, Fault>> {
     #[cfg(feature = "test-hooks")]
-    if let Some(host) = &_options.host_kernels {
-        return vec![Ok(Box::new(host.clone()))];
+    if _options.host_kernels {
+        return vec![Ok(Box::new(host::HostDevice))];
     }
     #[cfg(feature = "cuda")]
     return driver::devices();
@@ -107,6 +117,26 @@ impl CudaBackend {
         if idle.len() < POOLED_STREAMS {
             idle.push(stream);
         }
+    }
+
+    /// Takes the pooled streams, and gives all that their buffers hold, on the host and on the device.
+    #[cfg(feature = "test-hooks")]
+    pub fn take_pooled_bytes(&self) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        for mut stream in std::mem::take(&mut *lock(&self.idle_streams)) {
+            let (on_device, on_host) = (stream.device_addresses(), stream.host_buffers()?);
+            let lens = [on_host.0.len(), on_host.1.len()];
+            bytes.extend([on_host.0, on_host.1].concat());
+            for (address, len) in [on_device.0, on_device.1].into_iter().zip(lens).filter(|(_, len)| *len > 0)
+            {
+                let mut copy = vec![0xFF; len];
+                // SAFETY: twins have one length, and the stream is waited for at once.
+                unsafe { stream.copy(address, copy.as_mut_ptr().expose_provenance() as u64, len)? };
+                stream.host_buffers()?;
+                bytes.append(&mut copy);
+            }
+        }
+        Ok(bytes)
     }
 
     /// Copies between the host and the device, and waits.

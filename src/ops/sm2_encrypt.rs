@@ -9,6 +9,15 @@ use crate::operation::{Described, Payload, operation};
 
 without_shared_state!(
     /// [`PublicKey::encrypt`] for each `(key, message)`.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm2};
+    ///
+    /// let key = sm2::PrivateKey::generate();
+    /// let mut sent = Engine::new().run(&ops::Sm2Encrypt::new(), &[(key.public_key(), "card number")]);
+    /// assert_eq!(key.decrypt(&sent.remove(0)?)?, b"card number");
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm2Encrypt
 );
 
@@ -34,6 +43,15 @@ impl Described for Sm2Encrypt {
 
 without_shared_state!(
     /// [`PrivateKey::decrypt`] for each `(key, ciphertext)`.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm2};
+    ///
+    /// let key = sm2::PrivateKey::generate();
+    /// let sent = key.public_key().encrypt(b"card number")?;
+    /// assert_eq!(Engine::new().run(&ops::Sm2Decrypt::new(), &[(&key, sent)]), [Ok(b"card number".into())]);
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm2Decrypt
 );
 

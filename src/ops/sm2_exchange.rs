@@ -10,6 +10,12 @@ use crate::{Input, OwnedInput};
 
 without_shared_state!(
     /// [`Initiator::generate`] for each `()`.
+    ///
+    /// ```
+    /// let mut initiators = smaccel::Engine::new().run(&smaccel::ops::Sm2Initiate::new(), &[(); 100]);
+    /// let hello: [u8; 65] = initiators.remove(0)?.point().to_bytes();
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm2Initiate
 );
 
@@ -29,6 +35,17 @@ impl Described for Sm2Initiate {
 
 without_shared_state!(
     /// [`PrivateKey::respond`] for each `(key, peer, point, key_len)`.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm2};
+    ///
+    /// let (server, client) = (sm2::PrivateKey::generate(), sm2::PrivateKey::generate());
+    /// let initiator = sm2::exchange::Initiator::generate();
+    /// let hellos = [(&server, client.public_key(), initiator.point(), 16)];
+    /// let responder = Engine::new().run(&ops::Sm2Respond::new(), &hellos).remove(0)?;
+    /// initiator.finish(&client, server.public_key(), responder.point(), 16)?.confirm(responder.confirmation())?;
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm2Respond
 );
 
@@ -60,6 +77,18 @@ impl Described for Sm2Respond {
 without_shared_state!(
     /// [`Initiator::finish`] for each `(initiator, key, peer, point, key_len)`. Finishing uses an initiator up,
     /// so this takes [`Engine::run_owned`](crate::Engine::run_owned).
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm2};
+    ///
+    /// let (server, client) = (sm2::PrivateKey::generate(), sm2::PrivateKey::generate());
+    /// let initiator = sm2::exchange::Initiator::generate();
+    /// let responder = server.respond(client.public_key(), initiator.point(), 16)?;
+    /// let replies = vec![(initiator, &client, server.public_key(), responder.point(), 16)];
+    /// let finished = Engine::new().run_owned(&ops::Sm2Finish::new(), replies).remove(0)?;
+    /// finished.confirm(responder.confirmation())?;
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm2Finish
 );
 

@@ -32,6 +32,15 @@ impl Described for Sm2Generate {
 }
 
 /// [`PrivateKey::sign`] for each `(key, message)`.
+///
+/// ```
+/// use smaccel::{Engine, ops, sm2};
+///
+/// let key = sm2::PrivateKey::generate();
+/// let signatures = Engine::new().run(&ops::Sm2Sign::new(), &[(&key, "pay 42"), (&key, "pay 7")]);
+/// key.public_key().verify(b"pay 7", &signatures[1]?)?;
+/// # Ok::<(), smaccel::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sm2Sign {
     pub(crate) entropy: Entropy,
@@ -79,6 +88,15 @@ impl Described for Sm2Sign {
 }
 
 /// [`PublicKey::verify`] for each `(key, message, signature)`.
+///
+/// ```
+/// use smaccel::{Engine, Error, ops, sm2};
+///
+/// let key = sm2::PrivateKey::generate();
+/// let (public, signature) = (key.public_key(), key.sign(b"pay 42"));
+/// let claims = [(public, "pay 42", signature), (public, "pay 7", signature)];
+/// assert_eq!(Engine::new().run(&ops::Sm2Verify::new(), &claims), [Ok(()), Err(Error::BadSignature)]);
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sm2Verify {
     pub(crate) over_digests: bool,

@@ -9,6 +9,17 @@ use crate::{Input, SharedKey};
 
 under_master_key!(
     /// [`MasterPublicKey::encapsulate`](crate::sm9::MasterPublicKey::encapsulate) for each `(identity, key_len)`.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::encrypt::MasterKey::generate();
+    /// let key = master.extract(b"valve-3")?;
+    /// let mut sent = Engine::new().run(&ops::Sm9Encapsulate::new(master.public_key()), &[("valve-3", 16)]);
+    /// let (shared, encapsulation) = sent.remove(0)?;
+    /// assert_eq!(key.decapsulate(b"valve-3", &encapsulation, 16)?, shared);
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm9Encapsulate
 );
 
@@ -35,6 +46,17 @@ impl Described for Sm9Encapsulate {
 without_shared_state!(
     /// [`UserKey::decapsulate`](crate::sm9::UserKey::decapsulate) for each
     /// `(key, identity, encapsulation, key_len)`.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::encrypt::MasterKey::generate();
+    /// let key = master.extract(b"valve-3")?;
+    /// let (shared, encapsulation) = master.public_key().encapsulate(b"valve-3", 16)?;
+    /// let received = [(&key, "valve-3", encapsulation, 16)];
+    /// assert_eq!(Engine::new().run(&ops::Sm9Decapsulate::new(), &received), [Ok(shared)]);
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm9Decapsulate
 );
 
@@ -62,6 +84,16 @@ impl Described for Sm9Decapsulate {
 }
 
 /// [`MasterPublicKey::encrypt`](crate::sm9::MasterPublicKey::encrypt) for each `(identity, message)`.
+///
+/// ```
+/// use smaccel::{Engine, ops, sm9};
+///
+/// let master = sm9::encrypt::MasterKey::generate();
+/// let key = master.extract(b"valve-3")?;
+/// let mut sent = Engine::new().run(&ops::Sm9Encrypt::new(master.public_key()), &[("valve-3", "close")]);
+/// assert_eq!(key.decrypt(b"valve-3", &sent.remove(0)?)?, b"close");
+/// # Ok::<(), smaccel::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Sm9Encrypt {
     pub(crate) master: MasterPublicKey,
@@ -104,6 +136,16 @@ impl Described for Sm9Encrypt {
 
 without_shared_state!(
     /// [`UserKey::decrypt`](crate::sm9::UserKey::decrypt) for each `(key, identity, ciphertext)`.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::encrypt::MasterKey::generate();
+    /// let key = master.extract(b"valve-3")?;
+    /// let received = [(&key, "valve-3", master.public_key().encrypt(b"valve-3", b"close")?)];
+    /// assert_eq!(Engine::new().run(&ops::Sm9Decrypt::new(), &received), [Ok(b"close".into())]);
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm9Decrypt
 );
 

@@ -12,6 +12,15 @@ use crate::{Input, OwnedInput};
 
 under_master_key!(
     /// [`MasterPublicKey::initiate`](crate::sm9::MasterPublicKey::initiate) for each peer.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::exchange::MasterKey::generate();
+    /// let mut initiators = Engine::new().run(&ops::Sm9Initiate::new(master.public_key()), &["bob", "carol"]);
+    /// let hello_to_bob: [u8; 65] = initiators.remove(0)?.point().to_bytes();
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm9Initiate
 );
 
@@ -39,6 +48,18 @@ under_master_key!(
     /// [`UserKey::respond`](crate::sm9::UserKey::respond) for each `(key, identity, peer, point, key_len)`.
     ///
     /// A key under another master key or `hid` gets [`Error::WrongMasterKey`](crate::Error::WrongMasterKey).
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::exchange::MasterKey::generate();
+    /// let (alice, bob) = (master.extract(b"alice")?, master.extract(b"bob")?);
+    /// let initiator = master.public_key().initiate(b"bob")?;
+    /// let hellos = [(&bob, "bob", "alice", initiator.point(), 16)];
+    /// let responder = Engine::new().run(&ops::Sm9Respond::new(master.public_key()), &hellos).remove(0)?;
+    /// initiator.finish(&alice, b"alice", responder.point(), 16)?.confirm(responder.confirmation())?;
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm9Respond
 );
 
@@ -82,6 +103,19 @@ under_master_key!(
     /// # let initiator = master.public_key().initiate(b"bob").unwrap();
     /// # let point = *initiator.point();
     /// Engine::new().run(&ops::Sm9Finish::new(master.public_key()), &[(initiator, &key, "alice", point, 16)]);
+    /// ```
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::exchange::MasterKey::generate();
+    /// let (alice, bob) = (master.extract(b"alice")?, master.extract(b"bob")?);
+    /// let initiator = master.public_key().initiate(b"bob")?;
+    /// let responder = bob.respond(b"bob", b"alice", initiator.point(), 16)?;
+    /// let replies = vec![(initiator, &alice, "alice", responder.point(), 16)];
+    /// let finished = Engine::new().run_owned(&ops::Sm9Finish::new(master.public_key()), replies).remove(0)?;
+    /// finished.confirm(responder.confirmation())?;
+    /// # Ok::<(), smaccel::Error>(())
     /// ```
     Sm9Finish
 );

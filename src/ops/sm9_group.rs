@@ -10,6 +10,14 @@ use crate::operation::{Described, operation};
 
 without_shared_state!(
     /// [`pairing`](crate::sm9::group::pairing) for each `(p, q)`.
+    ///
+    /// ```
+    /// use smaccel::sm9::group::{G1, G2, pairing};
+    /// use smaccel::{Engine, ops};
+    ///
+    /// let values = Engine::new().run(&ops::Sm9Pairing::new(), &[(G1::GENERATOR, G2::GENERATOR)]);
+    /// assert_eq!(values, [Ok(pairing(&G1::GENERATOR, &G2::GENERATOR))]);
+    /// ```
     Sm9Pairing
 );
 
@@ -28,6 +36,15 @@ impl Described for Sm9Pairing {
 }
 
 /// [`GroupElement::mul`] for each `(base, scalar)`.
+///
+/// ```
+/// use smaccel::sm9::group::{G2, GroupElement, Scalar};
+/// use smaccel::{Engine, ops};
+///
+/// let k = Scalar::generate();
+/// let multiples = Engine::new().run(&ops::Sm9Mul::<G2>::new(), &[(G2::GENERATOR, &k)]);
+/// assert_eq!(multiples, [Ok(G2::GENERATOR.mul(&k))]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Sm9Mul<G>(PhantomData<G>);
 
@@ -59,6 +76,15 @@ impl<G: GroupElement> Described for Sm9Mul<G> {
 }
 
 /// [`FixedBase::mul`] for each scalar.
+///
+/// ```
+/// use smaccel::sm9::group::{FixedBase, G1, Scalar};
+/// use smaccel::{Engine, ops};
+///
+/// let (base, scalars) = (FixedBase::new(&G1::GENERATOR), [Scalar::generate(), Scalar::generate()]);
+/// let multiples = Engine::new().run(&ops::Sm9MulFixed::new(&base), &scalars);
+/// assert_eq!(multiples[1], Ok(base.mul(&scalars[1])));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Sm9MulFixed<G: GroupElement> {
     pub(crate) base: FixedBase<G>,

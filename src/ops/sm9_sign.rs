@@ -11,6 +11,16 @@ under_master_key!(
     /// [`UserKey::sign`](crate::sm9::UserKey::sign) for each `(key, message)`.
     ///
     /// A key that another master key issued gets [`Error::WrongMasterKey`](crate::Error::WrongMasterKey).
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::sign::MasterKey::generate();
+    /// let key = master.extract(b"meter-0017")?;
+    /// let signatures = Engine::new().run(&ops::Sm9Sign::new(master.public_key()), &[(&key, "42 kWh")]);
+    /// master.public_key().verify(b"meter-0017", b"42 kWh", &signatures[0]?)?;
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm9Sign
 );
 
@@ -43,6 +53,16 @@ impl Sm9Sign {
 
 under_master_key!(
     /// [`MasterPublicKey::verify`](crate::sm9::MasterPublicKey::verify) for each `(identity, message, signature)`.
+    ///
+    /// ```
+    /// use smaccel::{Engine, ops, sm9};
+    ///
+    /// let master = sm9::sign::MasterKey::generate();
+    /// let key = master.extract(b"meter-0017")?;
+    /// let readings = [("meter-0017", "42 kWh", key.sign(b"42 kWh"))];
+    /// assert_eq!(Engine::new().run(&ops::Sm9Verify::new(master.public_key()), &readings), [Ok(())]);
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     Sm9Verify
 );
 

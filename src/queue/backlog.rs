@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use super::parcel::Parcel;
 use super::{QueueStatus, Results};
 use crate::Error;
 
@@ -12,7 +13,7 @@ pub struct Size {
     pub bytes: usize,
 }
 
-pub type Sender<R> = futures_channel::oneshot::Sender<Result<R, Error>>;
+pub type Sender<R> = futures_channel::oneshot::Sender<Result<Parcel<R>, Error>>;
 
 pub enum Reply<A> {
     One(Sender<A>),
@@ -23,8 +24,10 @@ impl<A> Reply<A> {
     /// A caller that has gone is not missed.
     pub fn send(self, mut results: impl Iterator<Item = Result<A, Error>>) {
         match self {
-            Self::One(sender) => drop(sender.send(results.next().unwrap_or(Err(Error::BatchAborted)))),
-            Self::Many(sender) => drop(sender.send(Ok(results.collect()))),
+            Self::One(sender) => {
+                drop(sender.send(results.next().unwrap_or(Err(Error::BatchAborted)).map(Parcel::new)))
+            }
+            Self::Many(sender) => drop(sender.send(Ok(Parcel::new(results.collect())))),
         }
     }
 
@@ -65,6 +68,12 @@ impl<T, A> Backlog<T, A> {
 
     pub fn has_ready(&self) -> bool {
         !self.accepted.is_empty()
+    }
+
+    pub fn holds_only(&self, number: u64) -> bool {
+        let is_due =
+            |request: &Request<T, A>| request.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        self.accepted.len() == 1 && self.waiting.is_empty() && self.accepted.get(&number).is_some_and(is_due)
     }
 
     fn has_room_for(&self, size: Size) -> bool {

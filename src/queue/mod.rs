@@ -17,9 +17,10 @@
 //! ```
 //!
 //! An idle queue starts a request at once. Those that arrive while it is busy form the next batch, so batches grow
-//! with the load, and the scheduler moves large ones to a GPU. All the work runs on the queue's own threads.
+//! with the load, and the scheduler moves large ones to a GPU. No work runs on a thread that awaits.
 
 mod backlog;
+mod parcel;
 mod pending;
 mod runner;
 mod work;
@@ -121,7 +122,7 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
     ///
     /// The item comes back, with [`Error::QueueFull`], [`Error::RequestTooLarge`] or [`Error::QueueClosed`].
     pub fn try_submit(&self, item: T) -> Result<Pending<O::Answer>, Refused<T>> {
-        self.enter(vec![item], Reply::One, false).map_err(|refused| refused.map(|mut items| items.remove(0)))
+        self.enter(vec![item], Reply::One, false).map_err(|refused| refused.map(parcel::take_only))
     }
 
     /// [`submit`](Self::submit) for several items, which are accepted together and run in one batch.
@@ -136,6 +137,14 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
 
     /// A handle whose requests get [`Error::DeadlinePassed`] unless their batch starts before `deadline`. A queue
     /// has no timer, so that answer comes when the next batch starts or ends.
+    ///
+    /// ```
+    /// use std::time::{Duration, Instant};
+    ///
+    /// let queue = smaccel::Engine::new().queue(smaccel::ops::Sm2Generate::new());
+    /// let key = queue.with_deadline(Instant::now() + Duration::from_secs(60)).submit(()).wait()?;
+    /// # Ok::<(), smaccel::Error>(())
+    /// ```
     #[must_use]
     pub fn with_deadline(&self, deadline: Instant) -> Self {
         Self { deadline: Some(deadline), ..self.clone() }

@@ -7,24 +7,29 @@ use std::task::{Context, Poll, ready};
 
 use futures_channel::oneshot;
 
+use super::parcel::Parcel;
 use crate::Error;
 
-pub trait Cancel: Send + Sync {
+/// A queue, as its requests see it.
+pub trait Holder: Send + Sync {
     fn cancel(&self, number: u64);
+
+    /// Runs the request on this thread, if the queue has nothing else.
+    fn run_if_alone(self: Arc<Self>, number: u64);
 }
 
 /// An answer to come. Await it on any runtime, or [`wait`](Self::wait). Dropping it takes its request out of the
 /// queue, unless that is already running.
 #[must_use = "dropping it cancels the request"]
 pub struct Pending<R> {
-    receiver: oneshot::Receiver<Result<R, Error>>,
-    request: Option<(Arc<dyn Cancel>, u64)>,
+    receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
+    request: Option<(Arc<dyn Holder>, u64)>,
 }
 
 impl<R> Pending<R> {
     pub(super) fn new(
-        receiver: oneshot::Receiver<Result<R, Error>>,
-        request: Option<(Arc<dyn Cancel>, u64)>,
+        receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
+        request: Option<(Arc<dyn Holder>, u64)>,
     ) -> Self {
         Self { receiver, request }
     }
@@ -35,9 +40,12 @@ impl<R> Pending<R> {
         Self::new(receiver, None)
     }
 
-    /// Blocks this thread until the answer comes. Do not call it on an async worker, or in a rayon task, whose
-    /// threads the batch may need.
+    /// Blocks this thread until the answer comes. A lone request may run on it, which saves waking two threads. Do
+    /// not call it on an async worker, or in a rayon task, whose threads the batch may need.
     pub fn wait(self) -> Result<R, Error> {
+        if let Some((queue, number)) = &self.request {
+            Arc::clone(queue).run_if_alone(*number);
+        }
         pollster::block_on(self)
     }
 }
@@ -48,7 +56,7 @@ impl<R> Future for Pending<R> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let answer = ready!(Pin::new(&mut self.receiver).poll(context));
         self.request = None;
-        Poll::Ready(answer.unwrap_or(Err(Error::BatchAborted)))
+        Poll::Ready(answer.unwrap_or(Err(Error::BatchAborted)).map(Parcel::open))
     }
 }
 

@@ -8,7 +8,8 @@ use futures_channel::oneshot;
 use smaccel_curve::internals::MAX_LANES;
 
 use super::backlog::{Backlog, Request, Sender, Size};
-use super::pending::Cancel;
+use super::parcel::{Parcel, take_all};
+use super::pending::Holder;
 use super::{Pending, QueueStatus, Queued, Refused};
 use crate::status::lock;
 use crate::{Engine, Error};
@@ -114,7 +115,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         let ((sender, receiver), waiting) = (oneshot::channel(), state.backlog.take_waiting());
         (state.is_closed, state.keeps_threads) = (true, false);
         if state.threads == 0 {
-            let _ = sender.send(Ok(()));
+            let _ = sender.send(Ok(Parcel::new(())));
         } else {
             state.await_draining.push(sender);
         }
@@ -188,7 +189,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         state.threads -= 1;
         let drained = if state.threads == 0 { std::mem::take(&mut state.await_draining) } else { Vec::new() };
         drop(state);
-        drained.into_iter().for_each(|sender| _ = sender.send(Ok(())));
+        drained.into_iter().for_each(|sender| _ = sender.send(Ok(Parcel::new(()))));
     }
 
     fn run_batch<'s>(self: &'s Arc<Self>, mut state: Guard<'s, T, O::Answer>) -> Guard<'s, T, O::Answer> {
@@ -218,10 +219,10 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         }
         drop(state);
 
-        match results.map(Vec::into_iter) {
-            Ok(mut results) => {
-                replies.into_iter().for_each(|(reply, count)| reply.send(results.by_ref().take(count)))
-            }
+        match results {
+            Ok(results) => take_all(results, |mut results| {
+                replies.into_iter().for_each(|(reply, count)| reply.send(results.by_ref().take(count)));
+            }),
             Err(_) => replies.into_iter().for_each(|(reply, _)| reply.fail(Error::BatchAborted)),
         }
 
@@ -234,10 +235,26 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
     }
 }
 
-impl<O: Queued<T>, T: Send + 'static> Cancel for Shared<O, T> {
+impl<O: Queued<T>, T: Send + 'static> Holder for Shared<O, T> {
     /// Any request that this lets in is behind a running batch, or has a thread on its way.
     fn cancel(&self, number: u64) {
         let request = self.state().ok().and_then(|mut state| state.backlog.abandon(number));
         drop(request);
+    }
+
+    fn run_if_alone(self: Arc<Self>, number: u64) {
+        let Ok(mut state) = self.state() else { return };
+        if state.running_batches > 0 || !state.backlog.holds_only(number) {
+            return;
+        }
+        state.threads += 1;
+        state = self.run_batch(state);
+        // A queue's last thread sees it drained, and the others may have left meanwhile.
+        if state.threads == 1 && !self.start_thread(&mut state) {
+            drop(state);
+            return self.serve();
+        }
+        state.threads -= 1;
+        self.call_for_thread(state);
     }
 }

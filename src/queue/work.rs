@@ -3,6 +3,7 @@
 use smaccel_sm4::Packet;
 
 use super::Results;
+use super::parcel::take_all;
 use crate::operation::sealed::Repeatable;
 use crate::ops::{Sm2Finish, Sm4Packets, Sm9Finish};
 use crate::{Engine, Input, Operation, OwnedInput};
@@ -95,12 +96,13 @@ impl<T: OwnedPacket> Queued<T> for Sm4Packets {
 
     fn run(&self, engine: &Engine, mut requests: Vec<Vec<T>>) -> Results<T::Output> {
         let mut packets: Vec<Packet<'_>> = requests.iter_mut().flatten().map(T::packet).collect();
-        let lens = engine.run_packets(self, &mut packets);
-        requests
-            .into_iter()
-            .flatten()
-            .zip(lens)
-            .map(|(item, len)| len.map(|len| item.into_output(len)))
-            .collect()
+        let mut lens = engine.run_packets(self, &mut packets).into_iter();
+        let mut outputs = Vec::with_capacity(lens.len());
+        for items in requests {
+            take_all(items, |items| {
+                outputs.extend(items.zip(&mut lens).map(|(item, len)| Ok(item.into_output(len?))))
+            });
+        }
+        outputs
     }
 }

@@ -16,6 +16,15 @@ fn least_loaded(kind: BackendKind, loads: &[Load]) -> Placement {
 /// The CPU still takes what a GPU must not or cannot: secrets under
 /// [`keep_secrets_off_gpus`](crate::EngineBuilder::keep_secrets_off_gpus), items of over 1 MiB, SM4 in GCM
 /// and XTS, CBC encryption of a packet of over 64 KiB, and everything after a fault. [`Engine::backends`](crate::Engine::backends) counts those.
+///
+/// ```
+/// use smaccel::{BackendKind, Engine, scheduler::Always};
+///
+/// match Engine::builder().scheduler(Always::new(BackendKind::Cuda)).build() {
+///     Ok(engine) => println!("batches run on {}", engine.backends()[1].description),
+///     Err(error) => println!("{error}"),
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Always(BackendKind);
 

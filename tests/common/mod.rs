@@ -35,7 +35,7 @@ pub fn on_gpu() -> EngineBuilder {
 }
 
 pub fn on_host_kernels() -> EngineBuilder {
-    on_gpu().host_kernels(None)
+    on_gpu().host_kernels()
 }
 
 pub fn real_gpu(builder: EngineBuilder) -> Option<Engine> {
@@ -47,9 +47,12 @@ pub struct Backend {
     pub engine: Engine,
 }
 
+pub static BACKENDS: LazyLock<Vec<Backend>> =
+    LazyLock::new(|| backends(|builder| builder.threads(2).chunk_items(CHUNK_ITEMS)));
+
 /// The portable field comes first. The CPU backends have no identity cache, which has tests of its own.
 /// `SMACCEL_BACKENDS` may name the only ones to use.
-pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
+pub fn backends(configured: fn(EngineBuilder) -> EngineBuilder) -> Vec<Backend> {
     if Isa::ifma().is_none() {
         lacking("ifma", "this CPU lacks AVX-512 IFMA");
     }
@@ -60,7 +63,6 @@ pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
         .into_iter()
         .flatten();
     let builders = isas.map(|isa| on_cpu(isa).cached_identities(0)).chain([on_host_kernels()]);
-    let configured = |builder: EngineBuilder| builder.threads(2).chunk_items(CHUNK_ITEMS);
     let engines =
         builders.map(|builder| configured(builder).build().unwrap()).chain(real_gpu(configured(on_gpu())));
     let backends =
@@ -71,7 +73,7 @@ pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
         .collect();
     assert!(!chosen.is_empty(), "SMACCEL_BACKENDS names no backend that is here");
     chosen
-});
+}
 
 /// An engine, and the back end for the SM4 that its CPU runs.
 pub struct Sm4Route {

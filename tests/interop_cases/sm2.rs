@@ -98,7 +98,7 @@ pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
             _ if format.ends_with("_bare") => PointForm::Bare,
             _ => PointForm::Uncompressed,
         };
-        outputs.push(("ct", made.to_bytes_with(layout, form)));
+        outputs.push(("ct", made.to_bytes_with_form(layout, form)));
     }
     Ok(outputs)
 }

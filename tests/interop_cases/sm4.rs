@@ -67,7 +67,7 @@ pub fn modes(case: &Case<'_>, backend: Backend) -> Result<Outputs, Error> {
             (message, again) = if mode == "ccm" {
                 ccm_round_trip(&key, &iv, &aad, &sealed, tag_len)?
             } else {
-                let gcm = Gcm::from(key.clone()).with_tag_len(tag_len)?;
+                let gcm = Gcm::new(&key).with_tag_len(tag_len)?;
                 let message = gcm.open(&iv, &aad, &sealed)?;
                 (message.clone(), gcm.seal(&iv, &aad, &message)?)
             };

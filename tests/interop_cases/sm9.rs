@@ -154,7 +154,7 @@ pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
         _ => Cipher::Stream,
     };
     let is_der = case.text("format") == Some("der");
-    let read = if is_der { Ciphertext::from_der_with } else { Ciphertext::from_bytes_with };
+    let read = if is_der { Ciphertext::from_der_with_cipher } else { Ciphertext::from_bytes_with_cipher };
     let write = if is_der { Ciphertext::to_der } else { Ciphertext::to_bytes };
     let ciphertext = read(&case.bytes("ct"), cipher)?;
     let as_stream = Ciphertext::from_bytes(&ciphertext.to_bytes())?;
@@ -171,7 +171,7 @@ pub fn encrypt(case: &Case<'_>, route: &Route<'_>) -> Result<Outputs, Error> {
             case.nonce("r"),
             (&uid[..], &message[..]),
             |n| (filler(8 - n), filler(n)),
-            |(uid, message)| public.encrypt_with(cipher, uid, message),
+            |(uid, message)| public.encrypt_with_cipher(cipher, uid, message),
             |engine, items| engine.run(&ops::Sm9Encrypt::new(&public).with_cipher(cipher), &items),
         )?;
         if matches!(cipher, Cipher::Sm4Cbc | Cipher::Sm4Ofb | Cipher::Sm4Cfb) {

@@ -1,12 +1,15 @@
-use smaccel::sm2::{Layout, PrivateKey, PublicKey};
+use smaccel::sm2::exchange::EphemeralPoint;
+use smaccel::sm2::{Layout, PrivateKey, PublicKey, Signature};
 use smaccel::{Engine, Error, ops};
+use smaccel_curve::internals::sm2::{N, P};
 
-use super::{Fleet, Step, confirmed, step};
-use crate::common::with_seed;
+use super::{Fleet, Scenario, Step, confirmed, step};
+
+pub const SCENARIOS: [Scenario; 4] = [signatures, encryption, key_exchange, chosen_points];
 
 /// Every other key has an identity of its own. The rest leave their public key's Z to the backend.
 fn key_pairs(fleet: &Fleet, engine: &Engine, steps: &mut Vec<Step>) -> (Vec<PrivateKey>, Vec<PublicKey>) {
-    let keys = with_seed([fleet.seed[1]; 32], || engine.run(&ops::Sm2Generate::new(), &fleet.each(|_| ())));
+    let keys = fleet.with_nonces::<N, _>(1, || engine.run(&ops::Sm2Generate::new(), &fleet.each(|_| ())));
     steps.push(step("generate", &keys, |key| {
         [&key.to_bytes()[..], &key.public_key().identity_hash()].concat()
     }));
@@ -25,7 +28,7 @@ pub fn signatures(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
     let mut steps = Vec::new();
     let (keys, public) = key_pairs(fleet, engine, &mut steps);
     let items = fleet.each(|i| (fleet.key(&keys, i), &fleet.messages[i]));
-    let signed = engine.run(&ops::Sm2Sign::new(), &items);
+    let signed = fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm2Sign::new(), &items));
     let claims = fleet.each(|i| {
         (
             fleet.key(&public, i),
@@ -47,8 +50,8 @@ pub fn signatures(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
 pub fn encryption(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
     let mut steps = Vec::new();
     let (keys, public) = key_pairs(fleet, engine, &mut steps);
-    let sent =
-        engine.run(&ops::Sm2Encrypt::new(), &fleet.each(|i| (fleet.key(&public, i), &fleet.messages[i])));
+    let items = fleet.each(|i| (fleet.key(&public, i), &fleet.messages[i]));
+    let sent = fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm2Encrypt::new(), &items));
     let stranger = PrivateKey::generate();
     let spare = stranger.public_key().encrypt(b"spare").unwrap();
     let received = fleet.each(|i| {
@@ -74,11 +77,12 @@ pub fn key_exchange(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
     let (keys, public) = key_pairs(fleet, engine, &mut steps);
     let (peer, key_len) = (|i: usize| keys.len() - 1 - i, |i: usize| fleet.messages[i].len() + 1);
 
-    let initiators = engine.run(&ops::Sm2Initiate::new(), &fleet.each(|_| ()));
+    let initiators =
+        fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm2Initiate::new(), &fleet.each(|_| ())));
     steps.push(step("initiate", &initiators, |initiator| initiator.point().to_bytes()));
     let hellos =
         fleet.each(|i| (&keys[peer(i)], &public[i], initiators[i].as_ref().unwrap().point(), key_len(i)));
-    let responders = with_seed(fleet.seed.map(|byte| !byte), || engine.run(&ops::Sm2Respond::new(), &hellos));
+    let responders = fleet.with_nonces::<N, _>(3, || engine.run(&ops::Sm2Respond::new(), &hellos));
     steps.push(step("respond", &responders, |responder| responder.point().to_bytes()));
 
     let mut initiators = initiators.into_iter().map(Result::unwrap);
@@ -92,5 +96,36 @@ pub fn key_exchange(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
         )
     });
     steps.push(confirmed(engine.run_owned(&ops::Sm2Finish::new(), replies), responders));
+    steps
+}
+
+/// Points, digests and signatures as a peer may choose them.
+pub fn chosen_points(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let (keys, _) = key_pairs(fleet, engine, &mut steps);
+    let (peers, points) =
+        (fleet.points::<P, _>(2, PublicKey::from_bytes), fleet.points::<P, _>(3, EphemeralPoint::from_bytes));
+    let [digests, r, s] = [4, 5, 6].map(|purpose| fleet.integers::<N>(purpose));
+
+    let items = fleet.each(|i| (&keys[i], digests[i]));
+    let signed = fleet.with_nonces::<N, _>(7, || engine.run(&ops::Sm2Sign::new().over_digests(), &items));
+    steps.push(step("sign chosen digests", &signed, |signature| signature.to_bytes()));
+    let claims = fleet.each(|i| match i % 2 {
+        0 => (keys[i].public_key(), digests[i], signed[i].unwrap()),
+        _ => (&peers[i], digests[i], Signature::from_bytes([r[i], s[i]].as_flattened()).unwrap()),
+    });
+    steps.push(step(
+        "verify chosen values",
+        &engine.run(&ops::Sm2Verify::new().over_digests(), &claims),
+        |()| [],
+    ));
+
+    let items = fleet.each(|i| (&peers[i], &fleet.messages[i]));
+    let sent = fleet.with_nonces::<N, _>(8, || engine.run(&ops::Sm2Encrypt::new(), &items));
+    steps.push(step("encrypt to chosen keys", &sent, |ciphertext| ciphertext.to_bytes(Layout::C1C3C2)));
+    let hellos = fleet.each(|i| (&keys[i], &peers[i], &points[i], 16));
+    let responders = fleet.with_nonces::<N, _>(9, || engine.run(&ops::Sm2Respond::new(), &hellos));
+    steps
+        .push(step("respond to chosen points", &responders, |responder| responder.confirmation().to_bytes()));
     steps
 }

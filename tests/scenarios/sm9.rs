@@ -1,9 +1,11 @@
 use smaccel::sm9::group::{FixedBase, G1, G2, GroupElement, Scalar, pairing};
 use smaccel::sm9::{MasterKey, Scheme, UserKey, encrypt, exchange, sign};
 use smaccel::{Engine, Error, ops};
+use smaccel_curve::internals::constants::{N, Q};
 
-use super::{Fleet, Step, confirmed, step};
-use crate::common::with_seed;
+use super::{Fleet, Scenario, Step, confirmed, step};
+
+pub const SCENARIOS: [Scenario; 4] = [signatures, encryption, key_exchange, groups];
 
 fn enrol<S: Scheme>(
     fleet: &Fleet,
@@ -17,12 +19,10 @@ fn enrol<S: Scheme>(
 }
 
 pub fn signatures(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
-    let (master, mut steps) = (sign::MasterKey::generate(), Vec::new());
+    let (master, mut steps) = (fleet.with_nonces::<N, _>(1, sign::MasterKey::generate), Vec::new());
     let keys = enrol(fleet, engine, &master, &mut steps);
-    let signed = engine.run(
-        &ops::Sm9Sign::new(master.public_key()),
-        &fleet.each(|i| (fleet.key(&keys, i), &fleet.messages[i])),
-    );
+    let items = fleet.each(|i| (fleet.key(&keys, i), &fleet.messages[i]));
+    let signed = fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm9Sign::new(master.public_key()), &items));
     let claims = fleet.each(|i| (fleet.claimed_identity(i), &fleet.messages[i], signed[i].unwrap()));
     let verdicts = engine.run(&ops::Sm9Verify::new(master.public_key()), &claims);
     assert!(verdicts == fleet.each(|i| if i % 5 == 4 { Err(Error::BadSignature) } else { Ok(()) }));
@@ -31,13 +31,11 @@ pub fn signatures(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
 }
 
 pub fn encryption(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
-    let (master, mut steps) = (encrypt::MasterKey::generate(), Vec::new());
+    let (master, mut steps) = (fleet.with_nonces::<N, _>(1, encrypt::MasterKey::generate), Vec::new());
     let (keys, public) = (enrol(fleet, engine, &master, &mut steps), master.public_key());
 
-    let sent = engine.run(
-        &ops::Sm9Encapsulate::new(public),
-        &fleet.each(|i| (&fleet.identities[i], fleet.messages[i].len())),
-    );
+    let items = fleet.each(|i| (&fleet.identities[i], fleet.messages[i].len()));
+    let sent = fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm9Encapsulate::new(public), &items));
     let (_, spare) = public.encapsulate(b"spare", 1).unwrap();
     let received = fleet.each(|i| {
         (
@@ -51,8 +49,13 @@ pub fn encryption(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
     assert!(opened == fleet.each(|i| sent[i].clone().map(|sent| sent.0)));
     steps.push(step("encapsulate", &sent, |(key, c)| [key.as_bytes(), &c.to_bytes()].concat()));
 
-    let sent = engine
-        .run(&ops::Sm9Encrypt::new(public), &fleet.each(|i| (&fleet.identities[i], &fleet.messages[i])));
+    let chosen = fleet.points::<Q, _>(3, encrypt::Encapsulation::from_bytes);
+    let received = fleet.each(|i| (fleet.key(&keys, i), &fleet.identities[i], chosen[i], 16));
+    let opened = engine.run(&ops::Sm9Decapsulate::new(), &received);
+    steps.push(step("decapsulate chosen points", &opened, |key| key.as_bytes().to_vec()));
+
+    let items = fleet.each(|i| (&fleet.identities[i], &fleet.messages[i]));
+    let sent = fleet.with_nonces::<N, _>(4, || engine.run(&ops::Sm9Encrypt::new(public), &items));
     let spare = public.encrypt(b"spare", b"spare").unwrap();
     let received =
         fleet.each(|i| (fleet.key(&keys, i), fleet.claimed_identity(i), sent[i].as_ref().unwrap_or(&spare)));
@@ -69,20 +72,20 @@ pub fn encryption(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
 }
 
 pub fn key_exchange(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
-    let (master, mut steps) = (exchange::MasterKey::generate(), Vec::new());
+    let (master, mut steps) = (fleet.with_nonces::<N, _>(1, exchange::MasterKey::generate), Vec::new());
     let (keys, public) = (enrol(fleet, engine, &master, &mut steps), master.public_key());
     // Each item's peer is the mirror image of it in the fleet.
     let peer = |i: usize| fleet.identities.len() - 1 - i;
     let key_len = |i: usize| fleet.messages[i].len() + 1;
 
-    let initiators = engine.run(&ops::Sm9Initiate::new(public), &fleet.each(|i| &fleet.identities[peer(i)]));
+    let peers = fleet.each(|i| &fleet.identities[peer(i)]);
+    let initiators = fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm9Initiate::new(public), &peers));
     steps.push(step("initiate", &initiators, |initiator| initiator.point().to_bytes()));
     let hellos = fleet.each(|i| {
         let point = initiators[i].as_ref().unwrap().point();
         (fleet.key(&keys, peer(i)), &fleet.identities[peer(i)], &fleet.identities[i], point, key_len(i))
     });
-    let responders =
-        with_seed(fleet.seed.map(|byte| !byte), || engine.run(&ops::Sm9Respond::new(public), &hellos));
+    let responders = fleet.with_nonces::<N, _>(3, || engine.run(&ops::Sm9Respond::new(public), &hellos));
     steps.push(step("respond", &responders, |r| {
         [&r.point().to_bytes()[..], &r.confirmation().to_bytes()].concat()
     }));
@@ -102,18 +105,17 @@ pub fn groups(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
         let items: Vec<_> = fixed.into_iter().map(Result::unwrap).zip(scalars.iter().rev()).collect();
         engine.run(&ops::Sm9Mul::<G>::new(), &items)
     }
-    // Short scalars, and those with long runs of ones, are among these.
-    let scalars = fleet.each(|i| {
-        let mut bytes = [[0, 0xFF][i % 2]; 32];
-        bytes.iter_mut().rev().zip(&fleet.messages[i]).for_each(|(byte, random)| *byte = *random);
-        bytes[0] &= 0x7F;
-        Scalar::from_bytes(&bytes).unwrap_or_else(|_| Scalar::generate())
-    });
+    let scalars: Vec<_> =
+        fleet.integers::<N>(1).iter().map(|bytes| Scalar::from_bytes(bytes).unwrap()).collect();
     let (p, q) = (multiples(engine, G1::GENERATOR, &scalars), multiples(engine, G2::GENERATOR, &scalars));
     let powers = multiples(engine, pairing(&G1::GENERATOR, &G2::GENERATOR), &scalars);
-    let paired = engine.run(&ops::Sm9Pairing::new(), &fleet.each(|i| (p[i].unwrap(), q[i / 2].unwrap())));
+    let chosen = fleet.points::<Q, _>(2, G1::from_bytes);
+    let scaled = engine.run(&ops::Sm9Mul::<G1>::new(), &fleet.each(|i| (chosen[i], &scalars[i])));
+    let pairs = fleet.each(|i| (if i % 2 == 0 { p[i].unwrap() } else { chosen[i] }, q[i / 2].unwrap()));
+    let paired = engine.run(&ops::Sm9Pairing::new(), &pairs);
     vec![
         step("g1", &p, |point| point.to_bytes()),
+        step("g1 of chosen points", &scaled, |point| point.to_bytes()),
         step("g2", &q, |point| point.to_bytes()),
         step("gt", &powers, |element| element.to_bytes()),
         step("pairing", &paired, |element| element.to_bytes()),

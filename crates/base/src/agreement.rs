@@ -6,6 +6,7 @@ use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use crate::bytes::debug_bytes;
+use crate::secrecy::reveal;
 use crate::{Error, SharedKey};
 
 /// The standard's S_A or S_B: proof that the sender has the key.
@@ -60,7 +61,7 @@ impl Agreement {
     }
 
     fn confirm(self, received: &Confirmation) -> Result<SharedKey, Error> {
-        bool::from(self.expected.ct_eq(&received.0)).then_some(self.key).ok_or(Error::BadConfirmation)
+        reveal(bool::from(self.expected.ct_eq(&received.0))).then_some(self.key).ok_or(Error::BadConfirmation)
     }
 }
 

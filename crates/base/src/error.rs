@@ -29,7 +29,7 @@ pub enum Error {
     /// A message to encrypt is longer than 1 GiB.
     MessageTooLong,
     /// A key of no bytes, or of more than [`SharedKey::MAX_LEN`], was asked for.
-    KeyLength,
+    SharedKeyLength,
     /// This master key has no user key for this identity (the standard's t1 = 0).
     UnusableIdentity,
     /// An item's user key was not issued under its batch's master key.
@@ -114,7 +114,7 @@ impl fmt::Display for Error {
             Self::BadConfirmation => "the peer's confirmation does not match the derived key",
             Self::EmptyMessage => "an empty message cannot be encrypted",
             Self::MessageTooLong => "SM2 and SM9 encrypt at most 1 GiB",
-            Self::KeyLength => return write!(formatter, "a key must have 1 to {} bytes", SharedKey::MAX_LEN),
+            Self::SharedKeyLength => return write!(formatter, "a key must have 1 to {} bytes", SharedKey::MAX_LEN),
             Self::UnusableIdentity => "this master key has no user key for this identity",
             Self::WrongMasterKey => "the user key was not issued under this batch's master key",
             Self::IdentityTooLong => "an SM2 signer identity has at most 8191 bytes",

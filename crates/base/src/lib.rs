@@ -10,6 +10,8 @@ mod agreement;
 mod bytes;
 mod error;
 #[allow(missing_docs)]
+mod secrecy;
+#[allow(missing_docs)]
 mod seed;
 #[cfg(feature = "serde")]
 mod serde;
@@ -27,6 +29,9 @@ pub mod internals {
 
     pub use crate::agreement::Agreement;
     pub use crate::bytes::{debug_bytes, is_all_zero, xor};
+    #[cfg(feature = "test-hooks")]
+    pub use crate::secrecy::memcheck;
+    pub use crate::secrecy::reveal;
     pub use crate::seed::{Seed, Streams, chacha20_block};
     pub use crate::shared_key::{key_bytes_mut, key_of, usable_key_len, zeroed_key};
 }

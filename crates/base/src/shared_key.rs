@@ -22,7 +22,7 @@ impl SharedKey {
 }
 
 pub fn usable_key_len(len: usize) -> Result<usize, Error> {
-    (1..=SharedKey::MAX_LEN).contains(&len).then_some(len).ok_or(Error::KeyLength)
+    (1..=SharedKey::MAX_LEN).contains(&len).then_some(len).ok_or(Error::SharedKeyLength)
 }
 
 #[inline]

@@ -120,7 +120,7 @@ fn encrypt(options: &Options, key: &Sm4) -> Result<()> {
     let iv = options.iv.as_ref().map_or(&drawn[..], |hex| &hex.0);
     if options.mode == Mode::Gcm {
         let (mut data, mut tag) = (options.input.read(MESSAGE_LIMIT)?, [0; BLOCK_LEN]);
-        Gcm::from(key.clone()).seal_detached(iv, options.aad(), &mut data, &mut tag)?;
+        Gcm::new(key).seal_detached(iv, options.aad(), &mut data, &mut tag)?;
         let parts = [&drawn[..], &data, &tag];
         return options.output.write_with(Secrecy::Public, |writer| {
             Ok(parts.iter().try_for_each(|part| writer.write_all(part))?)
@@ -141,7 +141,7 @@ fn decrypt(options: &Options, key: &Sm4) -> Result<()> {
         let (leading, rest) = file.split_at_mut_checked(leading_len).with_context(too_short)?;
         let (data, tag) = rest.split_last_chunk_mut::<BLOCK_LEN>().with_context(too_short)?;
         let iv = options.iv.as_ref().map_or(&*leading, |hex| &hex.0);
-        Gcm::from(key.clone()).open_detached(iv, options.aad(), &mut *data, tag)?;
+        Gcm::new(key).open_detached(iv, options.aad(), &mut *data, tag)?;
         return options.output.write(Secrecy::Secret, data);
     }
 

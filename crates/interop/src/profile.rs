@@ -100,7 +100,7 @@ impl Profile {
         if self == Self::SmCrypto { PointForm::Bare } else { PointForm::Uncompressed }
     }
 
-    /// The cipher to give SM9's `encrypt_with`.
+    /// The cipher to give SM9's `encrypt_with_cipher`.
     pub fn sm9_cipher(self) -> Cipher {
         if matches!(self, Self::GmSsl | Self::GmSsl31) { Cipher::StreamHmac } else { Cipher::Stream }
     }
@@ -128,7 +128,7 @@ impl Profile {
 
     /// Writes an SM2 ciphertext for this partner.
     pub fn write_sm2_ciphertext(self, ciphertext: &sm2::Ciphertext) -> Vec<u8> {
-        ciphertext.to_bytes_with(self.sm2_layout(), self.sm2_point_form())
+        ciphertext.to_bytes_with_form(self.sm2_layout(), self.sm2_point_form())
     }
 
     /// Reads an SM9 signature from this partner.
@@ -143,7 +143,7 @@ impl Profile {
 
     /// Reads an SM9 ciphertext from this partner, with its cipher.
     pub fn read_sm9_ciphertext(self, bytes: &[u8]) -> Result<encrypt::Ciphertext, Error> {
-        encrypt::Ciphertext::from_der_with(bytes, self.sm9_cipher())
+        encrypt::Ciphertext::from_der_with_cipher(bytes, self.sm9_cipher())
     }
 
     /// Writes an SM9 ciphertext for this partner.

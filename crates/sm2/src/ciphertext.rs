@@ -39,6 +39,16 @@ pub enum PointForm {
 }
 
 /// An encrypted message.
+///
+/// ```
+/// use smaccel_sm2::{Ciphertext, Layout, PrivateKey};
+///
+/// let key = PrivateKey::generate();
+/// let from_java = key.public_key().encrypt(b"card number")?.to_bytes(Layout::C1C2C3);
+/// let for_openssl = Ciphertext::from_bytes(&from_java, Layout::C1C2C3)?.to_der();
+/// assert_eq!(key.decrypt(&Ciphertext::from_der(&for_openssl)?)?, b"card number");
+/// # Ok::<(), smaccel_sm2::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Ciphertext {
     pub(crate) c1: Point,
@@ -79,11 +89,11 @@ impl Ciphertext {
 
     /// The ciphertext in `layout`, with an uncompressed point.
     pub fn to_bytes(&self, layout: Layout) -> Vec<u8> {
-        self.to_bytes_with(layout, PointForm::Uncompressed)
+        self.to_bytes_with_form(layout, PointForm::Uncompressed)
     }
 
     /// The ciphertext in `layout`. DER has one form of point, and ignores `form`.
-    pub fn to_bytes_with(&self, layout: Layout, form: PointForm) -> Vec<u8> {
+    pub fn to_bytes_with_form(&self, layout: Layout, form: PointForm) -> Vec<u8> {
         let (c2, c3) = self.c2_and_c3();
         let c1 = match form {
             PointForm::Uncompressed => &self.c1.to_bytes()[..],
@@ -95,6 +105,16 @@ impl Ciphertext {
             Layout::C1C2C3 => [c1, c2, c3].concat(),
             Layout::Der => write_der(&self.c1, c2, c3).expect("every message is short enough for DER"),
         }
+    }
+
+    /// Reads [`Layout::Der`].
+    pub fn from_der(der: &[u8]) -> Result<Self, Error> {
+        Self::from_bytes(der, Layout::Der)
+    }
+
+    /// The ciphertext in [`Layout::Der`].
+    pub fn to_der(&self) -> Vec<u8> {
+        self.to_bytes(Layout::Der)
     }
 
     pub(crate) fn c2_and_c3(&self) -> (&[u8], &[u8]) {

@@ -134,7 +134,7 @@ impl PrivateKey {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN), or
+    /// [`Error::SharedKeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN), or
     /// [`Error::Infinity`] if the peer's key and point were made to cancel.
     pub fn respond_with_rng<R: CryptoRng + ?Sized>(
         &self,

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use rand_core::CryptoRng;
-use smaccel_base::internals::{Seed, debug_bytes};
+use smaccel_base::internals::{Seed, debug_bytes, reveal};
 use smaccel_curve::internals::sm2::{Point, Scalar};
 use smaccel_curve::internals::{Isa, Ring, only};
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
@@ -94,7 +94,19 @@ impl fmt::Debug for PublicKey {
 }
 
 /// A private key, for signing, decrypting and key exchange. It is wiped on drop, and not shown by `Debug`.
-#[derive(Clone, PartialEq, Eq)]
+///
+/// ```
+/// use smaccel_sm2::{PrivateKey, PublicKey};
+///
+/// let stored = PrivateKey::generate().to_bytes();
+/// let key = PrivateKey::from_bytes(&*stored)?.with_identity(b"till-4")?;
+///
+/// // No encoding records the identity, so the verifier names it too.
+/// let public = PublicKey::from_bytes(&key.public_key().to_compressed_bytes())?.with_identity(b"till-4")?;
+/// public.verify(b"pay 42", &key.sign(b"pay 42"))?;
+/// # Ok::<(), smaccel_sm2::Error>(())
+/// ```
+#[derive(Clone)]
 pub struct PrivateKey {
     pub(crate) d: Scalar,
     /// 1/(1 + d).
@@ -127,7 +139,7 @@ impl PrivateKey {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let d = Scalar::from_bytes(bytes.try_into().map_err(|_| Error::WrongLength)?);
         let d = Zeroizing::new(
-            d.filter(|d| !d.is_zero() & !d.add(&Scalar::ONE).is_zero()).ok_or(Error::OutOfRange)?,
+            d.filter(|d| reveal(!d.is_zero() & !d.add(&Scalar::ONE).is_zero())).ok_or(Error::OutOfRange)?,
         );
         Ok(only(protocol::complete_each(Isa::best(), core::slice::from_ref(&d))))
     }
@@ -154,6 +166,15 @@ impl PrivateKey {
         &self.public
     }
 }
+
+/// Compares in constant time.
+impl PartialEq for PrivateKey {
+    fn eq(&self, other: &Self) -> bool {
+        (self.d == other.d) & (self.signing_factor == other.signing_factor) & (self.public == other.public)
+    }
+}
+
+impl Eq for PrivateKey {}
 
 impl Drop for PrivateKey {
     #[inline]

@@ -18,7 +18,7 @@ use crate::{Error, PrivateKey, PublicKey, Signature};
 /// let key = PrivateKey::generate().with_identity(b"build-server")?;
 /// let mut firmware = MessageStream::new(key.public_key());
 /// std::io::copy(&mut &b"a large image"[..], &mut firmware)?;
-/// let signature = key.sign_digest(&firmware.digest());
+/// let signature = key.sign_stream(firmware);
 /// key.public_key().verify(b"a large image", &signature)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -72,6 +72,12 @@ impl PrivateKey {
         self.sign_digest(&self.public.digest(message))
     }
 
+    /// [`sign`](Self::sign) for a message that came in pieces.
+    #[cfg(feature = "std")]
+    pub fn sign_stream(&self, message: MessageStream) -> Signature {
+        self.sign_digest(&message.digest())
+    }
+
     /// [`sign`](Self::sign) for a ready e = SM3(Z ‖ message). Anything else makes a signature that partners
     /// cannot verify against a message.
     #[cfg(feature = "std")]
@@ -86,6 +92,15 @@ impl PrivateKey {
     /// Signs with randomness from `rng`.
     pub fn sign_with_rng<R: CryptoRng + ?Sized>(&self, rng: &mut R, message: &[u8]) -> Signature {
         self.sign_digest_with_rng(rng, &self.public.digest(message))
+    }
+
+    /// [`sign_with_rng`](Self::sign_with_rng) for a message that came in pieces.
+    pub fn sign_stream_with_rng<R: CryptoRng + ?Sized>(
+        &self,
+        rng: &mut R,
+        message: MessageStream,
+    ) -> Signature {
+        self.sign_digest_with_rng(rng, &message.digest())
     }
 
     /// [`sign_with_rng`](Self::sign_with_rng) for a ready digest.
@@ -122,6 +137,11 @@ impl PublicKey {
     /// [`Error::BadSignature`] if not.
     pub fn verify(&self, message: &[u8], signature: &Signature) -> Result<(), Error> {
         self.verify_digest(&self.digest(message), signature)
+    }
+
+    /// [`verify`](Self::verify) for a message that came in pieces.
+    pub fn verify_stream(&self, message: MessageStream, signature: &Signature) -> Result<(), Error> {
+        self.verify_digest(&message.digest(), signature)
     }
 
     /// [`verify`](Self::verify) for a ready digest. Compute it yourself: anyone can make up a digest with a

@@ -11,6 +11,18 @@ use smaccel_curve::internals::sm2::Scalar;
 use crate::Error;
 
 /// The standard's (r, s).
+///
+/// ```
+/// use smaccel_sm2::signature::{Signer, Verifier};
+/// use smaccel_sm2::{PrivateKey, Signature};
+///
+/// // Keys also have the `signature` crate's traits.
+/// let key = PrivateKey::generate();
+/// let signature: Signature = key.try_sign(b"pay 42")?;
+/// assert_eq!(Signature::from_der(&signature.to_der()), Signature::from_bytes(&signature.to_bytes()));
+/// Verifier::verify(key.public_key(), b"pay 42", &signature)?;
+/// # Ok::<(), smaccel_sm2::signature::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Signature {
     pub(crate) r: Scalar,

@@ -6,6 +6,14 @@ use crate::padding::{padded, unpadded};
 use crate::{Data, Error, Sm4};
 
 /// ECB: each block alone. It does not authenticate, and equal blocks encrypt alike.
+///
+/// ```
+/// use smaccel_sm4::{Ecb, Sm4};
+///
+/// let ecb = Ecb::new(&Sm4::from_bytes(b"a 16-byte secret")?);
+/// assert_eq!(ecb.decrypt_padded(&ecb.encrypt_padded(b"hello"))?, b"hello");
+/// # Ok::<(), smaccel_sm4::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Ecb(Sm4);
 

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use cipher::inout::InOutBuf;
+use smaccel_base::internals::reveal;
 use subtle::ConstantTimeEq;
 
 use crate::data::in_parts;
@@ -21,6 +22,15 @@ const PART_LEN: usize = 16 << 10;
 ///
 /// A nonce should have 12 bytes, and may have any number but none. **Never use one twice with the same key**:
 /// that reveals both messages, and lets anyone forge more.
+///
+/// ```
+/// let gcm = smaccel_sm4::Gcm::from_bytes(b"a 16-byte secret")?;
+/// let (nonce, mut data, mut tag) = ([0; 12], *b"payload", [0; 16]);
+/// gcm.seal_detached(&nonce, b"header", &mut data, &mut tag)?;
+/// gcm.open_detached(&nonce, b"header", &mut data, &tag)?;
+/// assert_eq!(&data, b"payload");
+/// # Ok::<(), smaccel_sm4::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Gcm {
     key: Sm4,
@@ -35,7 +45,12 @@ impl From<Sm4> for Gcm {
 }
 
 impl Gcm {
-    /// The mode under a 16-byte key, with 16-byte tags.
+    /// The mode under `key`, with 16-byte tags.
+    pub fn new(key: &Sm4) -> Self {
+        Self::from(key.clone())
+    }
+
+    /// The same from a key's 16 bytes.
     pub fn from_bytes(key: &[u8]) -> Result<Self, Error> {
         Sm4::from_bytes(key).map(Self::from)
     }
@@ -159,7 +174,7 @@ pub fn usual_first_counter(nonce: &[u8]) -> Option<u128> {
 pub fn check_tag(mut expected: Block, received: &[u8]) -> Result<(), Error> {
     let matches = expected[..received.len()].ct_eq(received);
     wipe(&mut expected);
-    bool::from(matches).then_some(()).ok_or(Error::DecryptionFailed)
+    reveal(bool::from(matches)).then_some(()).ok_or(Error::DecryptionFailed)
 }
 
 pub fn advanced(counter: u128, blocks: u32) -> u128 {

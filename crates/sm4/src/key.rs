@@ -8,6 +8,17 @@ use crate::backend::{Backend, Column, RoundKeys, Schedule};
 use crate::{Block, Error};
 
 /// An SM4 key, ready for any mode. It is wiped on drop, and not shown by `Debug`.
+///
+/// ```
+/// use smaccel_sm4::Sm4;
+/// use smaccel_sm4::cipher::{BlockCipherDecrypt, BlockCipherEncrypt};
+///
+/// let (key, mut block) = (Sm4::from_bytes(b"a 16-byte secret")?, [7; 16].into());
+/// key.encrypt_block(&mut block);
+/// key.decrypt_block(&mut block);
+/// assert_eq!(block, [7; 16]);
+/// # Ok::<(), smaccel_sm4::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Sm4 {
     forward: RoundKeys,

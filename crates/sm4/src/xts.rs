@@ -75,6 +75,17 @@ fn reduction(carry: u64, polynomial: u64) -> u64 {
 }
 
 /// XTS, for disk sectors: ciphertext as long as the plaintext. It does not authenticate.
+///
+/// ```
+/// use smaccel_sm4::{Xts, XtsStandard};
+///
+/// let xts = Xts::from_bytes(b"a key for data, one for tweaks..", XtsStandard::Gb)?;
+/// let (sector, mut stored, tweak) = ([7; 512], [0; 512], 42u128.to_le_bytes());
+/// xts.encrypt(&tweak, (&sector, &mut stored))?;
+/// xts.decrypt(&tweak, &mut stored)?;
+/// assert_eq!(stored, sector);
+/// # Ok::<(), smaccel_sm4::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Xts {
     data_key: Sm4,

@@ -137,7 +137,7 @@ proptest! {
     #[test]
     fn gcm_agrees(key: [u8; 16], nonce: [u8; 12]) {
         for_every_length(&key, |ours, message| {
-            let (gcm, aad) = (Gcm::from(ours.clone()), &message[..message.len() % 97]);
+            let (gcm, aad) = (Gcm::new(ours), &message[..message.len() % 97]);
             let expected = AesGcm::<Reference, U12>::new(&key.into()).encrypt(&nonce.into(), Payload { msg: message, aad }).unwrap();
             let (body, expected_tag) = expected.split_at(message.len());
             let mut tag = [0; 16];
@@ -193,7 +193,7 @@ fn a_failed_gcm_check_releases_nothing() {
 #[test]
 fn wrong_lengths_get_their_own_errors_and_change_nothing() {
     let (key, mut data) = (Sm4::from_bytes(&[1; 16]).unwrap(), [7; 17]);
-    let (gcm, xts) = (Gcm::from(key.clone()), Xts::new(&key, &key, XtsStandard::Gb));
+    let (gcm, xts) = (Gcm::new(&key), Xts::new(&key, &key, XtsStandard::Gb));
     assert_eq!(Sm4::from_bytes(&[1; 15]).err(), Some(Error::CipherKeyLength));
     assert_eq!(Xts::from_bytes(&[1; 33], XtsStandard::Gb).err(), Some(Error::CipherKeyLength));
     assert_eq!(Ctr::new(&key, &[0; 12]).err(), Some(Error::IvLength));

@@ -10,6 +10,16 @@ use crate::protocol::encrypt::check_message_len;
 use crate::{Error, der_forms, wire};
 
 /// How a message is encrypted and tagged under the derived key.
+///
+/// ```
+/// use smaccel_sm9::encrypt::{Cipher, Ciphertext, MasterKey};
+///
+/// let master = MasterKey::generate();
+/// let bytes = master.public_key().encrypt_with_cipher(Cipher::Sm4Cbc, b"valve-3", b"close")?.to_bytes();
+/// let received = Ciphertext::from_bytes_with_cipher(&bytes, Cipher::Sm4Cbc)?;
+/// assert_eq!(master.extract(b"valve-3")?.decrypt(b"valve-3", &received)?, b"close");
+/// # Ok::<(), smaccel_sm9::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cipher {
@@ -47,12 +57,12 @@ impl Ciphertext {
     /// Reads `x ‖ y ‖ C3 ‖ C2`, and validates the point. The curve's equation tells whether `04` leads it. The
     /// cipher is the stream.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Self::from_bytes_with(bytes, Cipher::Stream)
+        Self::from_bytes_with_cipher(bytes, Cipher::Stream)
     }
 
     /// The same for any cipher. The bytes do not say which they were made with, and the tag does not cover it, so
     /// never let a sender choose.
-    pub fn from_bytes_with(bytes: &[u8], cipher: Cipher) -> Result<Self, Error> {
+    pub fn from_bytes_with_cipher(bytes: &[u8], cipher: Cipher) -> Result<Self, Error> {
         Self::read_raw(bytes, cipher)
             .map_err(|error| if der_forms::is_ciphertext(bytes) { Error::UnexpectedDer } else { error })
     }

@@ -94,7 +94,7 @@ impl Ciphertext {
     /// Reads `SEQUENCE { EnType INTEGER, C1 BIT STRING, C3 OCTET STRING, C2 OCTET STRING }`, and validates the
     /// point. The cipher must be the stream.
     pub fn from_der(der: &[u8]) -> Result<Self, Error> {
-        Self::from_der_with(der, Cipher::Stream)
+        Self::from_der_with_cipher(der, Cipher::Stream)
     }
 
     /// The same for any cipher.
@@ -102,7 +102,7 @@ impl Ciphertext {
     /// # Errors
     ///
     /// [`Error::WrongCipher`] if EnType names another. The tag does not cover EnType, so it is never trusted.
-    pub fn from_der_with(der: &[u8], cipher: Cipher) -> Result<Self, Error> {
+    pub fn from_der_with_cipher(der: &[u8], cipher: Cipher) -> Result<Self, Error> {
         let Ok(fields) = DerCiphertext::from_der(der) else {
             return Err(Self::read_raw(der, cipher).map_or(Error::MalformedDer, |_| Error::ExpectedDer));
         };

@@ -43,7 +43,7 @@ impl MasterPublicKey {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`].
+    /// [`Error::SharedKeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`].
     #[cfg(feature = "std")]
     pub fn encapsulate(&self, identity: &[u8], key_len: usize) -> Result<(SharedKey, Encapsulation), Error> {
         only(protocol::encapsulate_each(
@@ -76,12 +76,17 @@ impl MasterPublicKey {
     /// [`Error::EmptyMessage`]: the standard would retry for ever.
     #[cfg(feature = "std")]
     pub fn encrypt(&self, identity: &[u8], message: &[u8]) -> Result<Ciphertext, Error> {
-        self.encrypt_with(Cipher::Stream, identity, message)
+        self.encrypt_with_cipher(Cipher::Stream, identity, message)
     }
 
     /// Encrypts with any cipher. The block ciphers take an empty message too.
     #[cfg(feature = "std")]
-    pub fn encrypt_with(&self, cipher: Cipher, identity: &[u8], message: &[u8]) -> Result<Ciphertext, Error> {
+    pub fn encrypt_with_cipher(
+        &self,
+        cipher: Cipher,
+        identity: &[u8],
+        message: &[u8],
+    ) -> Result<Ciphertext, Error> {
         only(protocol::encrypt_each(
             Isa::best(),
             self,
@@ -91,8 +96,18 @@ impl MasterPublicKey {
         ))
     }
 
-    /// Encrypts with randomness from `rng`.
+    /// [`encrypt`](Self::encrypt) with randomness from `rng`.
     pub fn encrypt_with_rng<R: CryptoRng + ?Sized>(
+        &self,
+        rng: &mut R,
+        identity: &[u8],
+        message: &[u8],
+    ) -> Result<Ciphertext, Error> {
+        self.encrypt_with_cipher_and_rng(rng, Cipher::Stream, identity, message)
+    }
+
+    /// [`encrypt_with_cipher`](Self::encrypt_with_cipher) with randomness from `rng`.
+    pub fn encrypt_with_cipher_and_rng<R: CryptoRng + ?Sized>(
         &self,
         rng: &mut R,
         cipher: Cipher,
@@ -116,7 +131,7 @@ impl UserKey {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyLength`], or [`Error::DecryptionFailed`] if the key comes out all zero.
+    /// [`Error::SharedKeyLength`], or [`Error::DecryptionFailed`] if the key comes out all zero.
     pub fn decapsulate(
         &self,
         identity: &[u8],

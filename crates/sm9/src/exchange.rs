@@ -89,7 +89,7 @@ impl UserKey {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN).
+    /// [`Error::SharedKeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN).
     #[cfg(feature = "std")]
     pub fn respond(
         &self,
@@ -128,7 +128,7 @@ impl Initiator {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN).
+    /// [`Error::SharedKeyLength`] unless `key_len` is from 1 to [`SharedKey::MAX_LEN`](crate::SharedKey::MAX_LEN).
     pub fn finish(
         self,
         key: &UserKey,

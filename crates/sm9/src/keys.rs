@@ -6,7 +6,7 @@ use core::fmt;
 
 use once_cell::race::OnceBox;
 use rand_core::CryptoRng;
-use smaccel_base::internals::Seed;
+use smaccel_base::internals::{Seed, reveal};
 use smaccel_curve::internals::{Element, FixedBase, Gt, Isa};
 use smaccel_hash::internals::{Digest, Sm3};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
@@ -20,6 +20,20 @@ use crate::wire::debug_bytes;
 /// The secret of a key generation centre, from which it extracts every user's key.
 ///
 /// It is wiped on drop, and not shown by `Debug`.
+///
+/// ```
+/// use smaccel_sm9::sign::{MasterKey, MasterPublicKey, UserKey};
+///
+/// // The centre stores its key, and sends a device two strings.
+/// let stored = MasterKey::generate().to_bytes();
+/// let master = MasterKey::from_bytes(&*stored)?;
+/// let (public, private) = (master.public_key().to_bytes(), master.extract(b"meter-0017")?.to_bytes());
+///
+/// // The device reads them.
+/// let key = UserKey::from_bytes(&private, &MasterPublicKey::from_bytes(&public)?)?;
+/// master.public_key().verify(b"meter-0017", b"42 kWh", &key.sign(b"42 kWh"))?;
+/// # Ok::<(), smaccel_sm9::Error>(())
+/// ```
 pub struct MasterKey<S: Scheme> {
     pub(crate) secret: Scalar,
     public: MasterPublicKey<S>,
@@ -48,7 +62,7 @@ impl<S: Scheme> MasterKey<S> {
 
     fn new(secret: Scalar) -> Self {
         let point = only(S::Public::generator().mul_each(Isa::best(), core::slice::from_ref(&secret.0)));
-        Self { secret, public: MasterPublicKey::new(point) }
+        Self { secret, public: MasterPublicKey::new(reveal(point)) }
     }
 
     /// The secret, as a big-endian integer. It does not record `hid`.
@@ -196,6 +210,15 @@ impl<S: Scheme> Clone for UserKey<S> {
         Self::new(*self.secret(), &self.master)
     }
 }
+
+/// Compares the public keys, so no secret is read.
+impl<S: Scheme> PartialEq for MasterKey<S> {
+    fn eq(&self, other: &Self) -> bool {
+        self.public == other.public
+    }
+}
+
+impl<S: Scheme> Eq for MasterKey<S> {}
 
 impl<S: Scheme> PartialEq for MasterPublicKey<S> {
     fn eq(&self, other: &Self) -> bool {

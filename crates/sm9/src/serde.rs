@@ -32,7 +32,7 @@ fn write_ciphertext(ciphertext: &Ciphertext) -> Vec<u8> {
 
 fn read_ciphertext(bytes: &[u8]) -> Result<Ciphertext, Error> {
     let (&number, raw) = bytes.split_first().ok_or(Error::WrongLength)?;
-    Ciphertext::from_bytes_with(raw, *CIPHERS.get(usize::from(number)).ok_or(Error::WrongCipher)?)
+    Ciphertext::from_bytes_with_cipher(raw, *CIPHERS.get(usize::from(number)).ok_or(Error::WrongCipher)?)
 }
 
 /// The point, then `hid` unless it is the default.

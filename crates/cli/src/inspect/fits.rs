@@ -44,8 +44,8 @@ impl Value {
                     .filter(|_| bytes.len() > 65)
                     .map(|signature| Self::Sm9Signature(signature, raw))
             })
-            .or_else(|| Self::sm9_ciphertext(bytes, der, encrypt::Ciphertext::from_der_with))
-            .or_else(|| Self::sm9_ciphertext(bytes, raw, encrypt::Ciphertext::from_bytes_with))
+            .or_else(|| Self::sm9_ciphertext(bytes, der, encrypt::Ciphertext::from_der_with_cipher))
+            .or_else(|| Self::sm9_ciphertext(bytes, raw, encrypt::Ciphertext::from_bytes_with_cipher))
             .or_else(|| Self::sm2_ciphertext(bytes))
     }
 
@@ -65,7 +65,8 @@ impl Value {
         let readings: Vec<_> = LAYOUTS.0.iter().filter_map(parse).collect();
         let (layout, first) = readings.first()?;
         let forms = [PointForm::Uncompressed, PointForm::Bare, PointForm::Compressed];
-        let form = forms.into_iter().find(|form| first.to_bytes_with(*layout, *form).len() == bytes.len())?;
+        let form =
+            forms.into_iter().find(|form| first.to_bytes_with_form(*layout, *form).len() == bytes.len())?;
         Some(Self::Sm2Ciphertext(readings, form))
     }
 

@@ -161,7 +161,8 @@ pub fn run(command: Command) -> Result<()> {
             let key: PublicKey = encryption.key.open_beside(&encryption.input)?.key(PUBLIC)?;
             let (ciphertext, profile) =
                 (key.encrypt(&encryption.input.read(MESSAGE_LIMIT)?)?, encryption.partner.profile);
-            output.write(profile, &ciphertext.to_bytes_with(encryption.layout(), profile.sm2_point_form()))
+            output
+                .write(profile, &ciphertext.to_bytes_with_form(encryption.layout(), profile.sm2_point_form()))
         }
         Command::Decrypt { encryption, output } => {
             let key: PrivateKey = encryption.key.open_beside(&encryption.input)?.key(PRIVATE)?;

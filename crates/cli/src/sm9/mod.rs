@@ -171,8 +171,11 @@ pub fn run(command: Command) -> Result<()> {
         Command::Encrypt { common, cipher, output } => {
             let key: encrypt::MasterPublicKey = common.open()?.key("an SM9 encryption master public key")?;
             let (cipher, identity) = (cipher.or_of(&common.partner), common.identity.required()?);
-            let ciphertext =
-                common.hid.set(key).encrypt_with(cipher, identity, &common.input.read(MESSAGE_LIMIT)?)?;
+            let ciphertext = common.hid.set(key).encrypt_with_cipher(
+                cipher,
+                identity,
+                &common.input.read(MESSAGE_LIMIT)?,
+            )?;
             let bytes = if common.is_raw() { ciphertext.to_bytes() } else { ciphertext.to_der() };
             output.write(common.partner.profile, &bytes)
         }
@@ -183,7 +186,11 @@ pub fn run(command: Command) -> Result<()> {
                 None => user_key_under_any_master(&opened.file),
             };
             let key: encrypt::UserKey = opened.explained(key, "an SM9 encryption user key")?;
-            let parse = if common.is_raw() { Ciphertext::from_bytes_with } else { Ciphertext::from_der_with };
+            let parse = if common.is_raw() {
+                Ciphertext::from_bytes_with_cipher
+            } else {
+                Ciphertext::from_der_with_cipher
+            };
             let ciphertext =
                 common.input.parse(CIPHERTEXT_LIMIT, |bytes| parse(bytes, cipher.or_of(&common.partner)))?;
             output.write(Secrecy::Secret, &key.decrypt(identity, &ciphertext)?)

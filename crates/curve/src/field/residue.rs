@@ -2,6 +2,8 @@
 
 use core::marker::PhantomData;
 
+use smaccel_base::internals::reveal;
+
 use super::{Field, Indices, Mask, Modulus, Ring, Wide, inverse};
 use crate::fixed_base::{ENTRIES, Table};
 use crate::limbs;
@@ -47,7 +49,7 @@ impl<M: Modulus> Residue<M> {
     /// Reads a big-endian integer below the modulus.
     pub fn from_bytes(bytes: &[u8; 32]) -> Option<Self> {
         let integer = limbs::from_be_bytes(bytes);
-        limbs::sub(&integer, &M::P).1.then(|| Self::from_integer(&integer))
+        reveal(limbs::sub(&integer, &M::P).1).then(|| Self::from_integer(&integer))
     }
 
     pub fn to_bytes(self) -> [u8; 32] {

@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use smaccel_base::internals::reveal;
 use smaccel_hash::internals::{Digest, Sm3};
 use smaccel_sm4::cipher::{InnerIvInit, StreamCipher};
 use smaccel_sm4::{BLOCK_LEN, CbcDecryptor, CbcEncryptor, Ecb, Sm4};
@@ -15,7 +16,7 @@ use crate::encrypt::{Cipher, Ciphertext, Encapsulation};
 pub const BLOCK_KEYS_LEN: usize = 64;
 
 fn split(keys: &[u8]) -> Result<(Sm4, &[u8], &[u8; BLOCK_LEN]), Error> {
-    Ok((Sm4::from_bytes(&keys[..16])?, &keys[16..48], keys.last_chunk().ok_or(Error::KeyLength)?))
+    Ok((Sm4::from_bytes(&keys[..16])?, &keys[16..48], keys.last_chunk().ok_or(Error::SharedKeyLength)?))
 }
 
 fn apply_feedback(cipher: Cipher, decrypts: bool, key: Sm4, iv: &[u8; BLOCK_LEN], text: &[u8]) -> Vec<u8> {
@@ -53,7 +54,7 @@ pub fn seal_blocks(
 /// Checks the tag before it looks at the padding, and gives one error for both.
 pub fn open_blocks(ciphertext: &Ciphertext, keys: &[u8]) -> Result<Vec<u8>, Error> {
     let (key, tag_key, _) = split(keys)?;
-    if !bool::from(tag(&ciphertext.c2, tag_key).ct_eq(&ciphertext.c3)) {
+    if !reveal(bool::from(tag(&ciphertext.c2, tag_key).ct_eq(&ciphertext.c3))) {
         return Err(Error::DecryptionFailed);
     }
     let message = match (ciphertext.cipher, ciphertext.c2.split_first_chunk()) {

@@ -1,5 +1,6 @@
 //! Key extraction, the same in all three schemes but for the group.
 
+use smaccel_base::internals::reveal;
 use smaccel_curve::internals::{Isa, PerLane, Ring, invert_all};
 use zeroize::Zeroizing;
 
@@ -22,6 +23,10 @@ pub fn extract_each<S: Scheme>(
     let t2 = secrets(count, |i| t1[i].mul(secret));
     let points = Zeroizing::new(S::User::generator().mul_each(isa, &t2));
     each(count, |i| {
-        if t2[i].is_zero() { Err(Error::UnusableIdentity) } else { Ok(UserKey::new(points[i], public)) }
+        if reveal(t2[i].is_zero()) {
+            Err(Error::UnusableIdentity)
+        } else {
+            Ok(UserKey::new(points[i], public))
+        }
     })
 }
