@@ -72,8 +72,13 @@ fn initiate<'s>(_: &Secrets, setting: &'s Setting) -> Run<'s> {
     Box::new(move || joined(setting.engine.run(&ops::Sm2Initiate::new(), &setting.each(|| ())), nonce))
 }
 
+/// The peer's point is public and indexes a table, so both classes get the same one.
+fn as_peer<T>(step: impl FnOnce() -> T) -> T {
+    crate::common::with_seed([1; 32], step)
+}
+
 fn respond<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
-    let (peer, point) = (*PrivateKey::generate().public_key(), *Initiator::generate().point());
+    let (peer, point) = (*PrivateKey::generate().public_key(), *as_peer(Initiator::generate).point());
     let items = setting.each(|| (key(secrets), peer, point, 40));
     Box::new(move || {
         joined(setting.engine.run(&ops::Sm2Respond::new(), &items), |side| side.without_confirmation())
@@ -84,7 +89,7 @@ fn finish<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
     let peer = PrivateKey::generate();
     let exchanges = setting.each(|| {
         let (key, initiator) = (key(secrets), secrets.as_randomness(1, Initiator::generate));
-        let responder = peer.respond(key.public_key(), initiator.point(), 40).unwrap();
+        let responder = as_peer(|| peer.respond(key.public_key(), initiator.point(), 40)).unwrap();
         ((initiator, key, *peer.public_key(), *responder.point(), 40), *responder.confirmation())
     });
     let (mut items, confirmations): (Vec<_>, Vec<_>) = exchanges.into_iter().unzip();
