@@ -5,9 +5,12 @@ use std::vec::Drain;
 
 pub fn take_all<T, R>(mut values: Vec<T>, take: impl FnOnce(Drain<'_, T>) -> R) -> R {
     let taken = take(values.drain(..));
-    let left = values.spare_capacity_mut();
-    left.fill_with(MaybeUninit::zeroed);
-    zeroize::optimization_barrier(left);
+    // A vector of `()` has room for `usize::MAX`, and an unoptimised build would visit each.
+    if size_of::<T>() > 0 {
+        let left = values.spare_capacity_mut();
+        left.fill_with(MaybeUninit::zeroed);
+        zeroize::optimization_barrier(left);
+    }
     taken
 }
 
