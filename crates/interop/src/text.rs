@@ -47,8 +47,9 @@ pub(crate) fn decode(text: &str, is_integer: bool) -> Result<Bytes, Error> {
     digit_runs(text).and_then(|runs| decode_digits(&runs, is_integer)).or_else(|error| {
         let lines: Vec<&str> = without_mark(text).split_whitespace().collect();
         let joined = Zeroizing::new(lines.concat());
-        let is_base64 =
-            joined.len() >= SHORTEST_VALUE_IN_TEXT && !is_hex(&joined) && !text.trim().contains(' ');
+        let is_base64 = joined.len() >= SHORTEST_VALUE_IN_TEXT
+            && !is_hex(&joined)
+            && !without_mark(text).trim().contains(' ');
         Base64::decode_vec(&joined).ok().filter(|_| is_base64).map(Bytes::new).ok_or(error)
     })
 }

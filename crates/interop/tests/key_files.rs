@@ -184,3 +184,12 @@ fn signatures_are_read_from_any_encoding() {
     assert_eq!(unarmor(&signature).unwrap(), &signature[..]);
     assert_eq!(decode_hex("abc"), Err(Error::MalformedText));
 }
+
+#[test]
+fn indented_base64_may_follow_a_byte_order_mark() {
+    let key = PrivateKey::generate();
+    let der = KeyFile::new(&key, Profile::Standard).to_bytes();
+    let text = format!("\u{FEFF}  {}\r\n", Base64::encode_string(&der));
+    assert_eq!(unarmor(text.as_bytes()).as_deref(), Ok(&der[..]));
+    assert_eq!(read(&text), Ok(key));
+}
