@@ -1,0 +1,6 @@
+//! What the targets share.
+
+pub mod round_trip;
+pub mod seeds;
+pub mod server_folder;
+pub mod vectors;
