@@ -6,6 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::fmt::Debug;
 use std::hint::black_box;
+use std::sync::Mutex;
 
 use bytemuck::bytes_of;
 use common::{gpus, noise, on_host_kernels};
@@ -23,6 +24,9 @@ thread_local! {
     /// What to look for in the blocks that this thread frees, and whether one has held it.
     static SEARCH: Cell<Option<(Needle, bool)>> = const { Cell::new(None) };
 }
+
+/// One test counts on getting back the block of a GPU's memory that it has just freed.
+static GPU_MEMORY: Mutex<()> = Mutex::new(());
 
 struct Searching;
 
@@ -204,6 +208,7 @@ fn a_queue_frees_no_copy_of_an_item_or_an_answer() {
 
 #[test]
 fn pooled_buffers_hold_nothing_after_secrets() {
+    let _alone = GPU_MEMORY.lock();
     for engine in gpus(|builder| builder) {
         // The host build fills new buffers with one byte.
         let is_blank =
@@ -227,6 +232,7 @@ fn pooled_buffers_hold_nothing_after_secrets() {
 fn a_real_gpus_memory_is_wiped_before_it_is_freed() {
     use cudarc::driver::{CudaContext, result, sys};
     const LEN: usize = 4096;
+    let _alone = GPU_MEMORY.lock();
     let Some(engine) = common::real_gpu(common::on_gpu()) else { return };
     let (gpu, secret) = (engine.gpus().remove(0), noise(5, LEN));
     let _keeps_the_pages =
