@@ -149,8 +149,8 @@ macro_rules! functions {
     ($name:literal, $cipher:ty, $is_available:expr $(, #[$features:meta])?) => {{
         use cipher::inout::InOutBuf;
 
-        use super::driver::{Cipher, lanes};
-        use super::{Column, KeyTable, RoundKeys, Run, Slots, chain, mixed, runs};
+        use crate::backend::driver::{Cipher, lanes};
+        use crate::backend::{Column, KeyTable, RoundKeys, Run, Slots, chain, mixed, runs};
         use crate::packets::Walk;
         use crate::{Block, Tile};
 
@@ -184,7 +184,7 @@ macro_rules! functions {
             mixed::crypt::<$cipher>(table, slots, blocks, count);
         }
 
-        super::Functions {
+        crate::backend::Functions {
             name: $name,
             is_available: $is_available,
             lanes: lanes::<<$cipher as Cipher>::Words>(),

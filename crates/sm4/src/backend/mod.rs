@@ -52,6 +52,8 @@ static ALL: &[&Functions] = &[
     #[cfg(target_arch = "x86_64")]
     &x86::GFNI_AVX2,
     #[cfg(target_arch = "x86_64")]
+    &x86::VAES_AVX2,
+    #[cfg(target_arch = "x86_64")]
     &x86::AES_AVX2,
     #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
     &arm::SM4_INSTRUCTIONS,

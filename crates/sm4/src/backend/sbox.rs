@@ -79,15 +79,17 @@ pub mod aes {
     pub const AROUND_INVERSION: [Affine; 2] =
         around_inversion([0x01, 0x23, 0x69, 0x34, 0x86, 0xFA, 0x67, 0xFD]);
 
+    /// From AES's S-box back to the inverse inside it.
+    pub const UNDO_AFFINE: Affine = Affine::circulant(0x1F, 0x63).inverse();
+
     /// The maps before and after AES's S-box, as shuffles of each byte's low and high half.
     pub const BEFORE_SBOX: [[u8; 16]; 2] = half_tables(AROUND_INVERSION[0]);
-    pub const AFTER_SBOX: [[u8; 16]; 2] =
-        half_tables(Affine::circulant(0x1F, 0x63).inverse().then(AROUND_INVERSION[1]));
+    pub const AFTER_SBOX: [[u8; 16]; 2] = half_tables(UNDO_AFFINE.then(AROUND_INVERSION[1]));
 
     /// Undoes the ShiftRows that the instructions do with the S-box.
     pub const UNSHIFT_ROWS: [u8; 16] = [0, 13, 10, 7, 4, 1, 14, 11, 8, 5, 2, 15, 12, 9, 6, 3];
 
-    const fn half_tables(map: Affine) -> [[u8; 16]; 2] {
+    pub const fn half_tables(map: Affine) -> [[u8; 16]; 2] {
         let (mut tables, mut half) = ([[0; 16]; 2], 0);
         while half < 16 {
             tables[0][half as usize] = map.apply(half);
