@@ -13,7 +13,7 @@ const MESSAGE: &[u8] = &[7; 32];
 
 /// `portable` is Montgomery's reduction. Lanes run every lane at once, and count as one step.
 fn fields() -> impl Iterator<Item = Isa> {
-    [Some(Isa::PORTABLE), Some(Isa::SOLINAS), Isa::ifma(), Isa::neon()].into_iter().flatten()
+    [Some(Isa::PORTABLE), Some(Isa::SOLINAS), Isa::mulx(), Isa::ifma(), Isa::neon()].into_iter().flatten()
 }
 
 fn steps(criterion: &mut Criterion) {

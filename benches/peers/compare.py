@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times smaccel and its peers in alternation on one core, and prints the ratios beside their targets.
 
-With no operations named it times all, and also writes benches/results/peers.json. Needs Linux with AVX-512 IFMA.
+With no operations named it times all, and also writes the figures to benches/results. Needs Linux on x86-64. Without
+AVX-512 IFMA, which crypto_mb and the batches' targets assume, it compares only single calls.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "target/peers"
+HAS_IFMA = "avx512ifma" in Path("/proc/cpuinfo").read_text().split()
 ROUNDS = 7
 SECONDS = "0.1"
 STREAM_LEN, PACKETS, PACKET_LEN = 16384, 16, 1440
@@ -95,11 +97,13 @@ def rate(runner: str, row: Row) -> float:
 
 def measure(row: Row) -> dict[str, float]:
     """Median rates, and the median of each round's own ratios, which drift in the core's speed cancels out of."""
-    runners = dict.fromkeys([row.single_peer, "single", "batch", row.batch_peer, *row.others])
+    batches = ["batch", row.batch_peer] if HAS_IFMA else []
+    runners = dict.fromkeys([row.single_peer, "single", *batches, *row.others])
     rounds = [{runner: rate(runner, row) for runner in runners} for _ in range(ROUNDS)]
     for rates in rounds:
         rates["single_ratio"] = rates["single"] / rates[row.single_peer]
-        rates["batch_ratio"] = rates["batch"] / rates[row.batch_peer]
+        if HAS_IFMA:
+            rates["batch_ratio"] = rates["batch"] / rates[row.batch_peer]
     return {name: float(f"{statistics.median(rates[name] for rates in rounds):.4g}") for name in rounds[0]}
 
 
@@ -116,7 +120,7 @@ def line(row: Row, rates: dict[str, float]) -> str:
         ]
 
     cells = comparison("single", row.single_peer, row.single_target)
-    cells += comparison("batch", row.batch_peer, row.batch_target)
+    cells += comparison("batch", row.batch_peer, row.batch_target) if HAS_IFMA else [""] * 3
     cells.append(", ".join(f"{other} {figure(other)}" for other in row.others))
     return f"| `{row.operation}` | {' | '.join(cells)} |"
 
@@ -137,7 +141,8 @@ def main() -> None:
             print(line(row, results[row.operation]), flush=True)
     print(NOTES)
     if not prefixes:
-        (ROOT / "benches/results/peers.json").write_text(json.dumps(results, indent=1) + "\n")
+        name = "peers.json" if HAS_IFMA else "peers-without-ifma.json"
+        (ROOT / "benches/results" / name).write_text(json.dumps(results, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -69,17 +69,18 @@ pub fn check(duration: Duration, names: &[&str]) -> bool {
     if !passed {
         println!("the planted leak was MISSED: give it more seconds, or a quieter machine");
     }
+    let curves = [sm2::CASES, sm9::CASES].concat();
     match Isa::ifma().or(Isa::neon()) {
         Some(isa) => {
             for items in [1, MAX_LANES] {
-                passed &= is_clean(
-                    &[sm2::CASES, sm9::CASES].concat(),
-                    isa.name(),
-                    setting(isa, Sm4Backend::best(), items),
-                );
+                passed &= is_clean(&curves, isa.name(), setting(isa, Sm4Backend::best(), items));
             }
         }
         None => lacking("ifma", "this CPU has no lanes"),
+    }
+    match Isa::mulx() {
+        Some(isa) => passed &= is_clean(&curves, isa.name(), setting(isa, Sm4Backend::best(), 1)),
+        None => lacking("mulx", "this CPU lacks MULX, ADX or AVX2"),
     }
     for (name, backend) in Sm4Backend::all() {
         match backend {

@@ -37,6 +37,10 @@ pub fn check() -> bool {
     for (isa, name) in [(Isa::PORTABLE, "portable"), (Isa::ARRAY, "array")] {
         passed &= is_clean(&curves, isa, Sm4Backend::best(), name);
     }
+    match Isa::mulx_under_valgrind() {
+        Some(isa) => passed &= is_clean(&curves, isa, Sm4Backend::best(), "mulx-adx"),
+        None => lacking("mulx", "this CPU lacks MULX or AVX2"),
+    }
     for (name, backend) in Sm4Backend::all() {
         match backend {
             Some(backend) => passed &= is_clean(sm4::CASES, Isa::PORTABLE, backend, name),

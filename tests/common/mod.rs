@@ -53,15 +53,19 @@ pub static BACKENDS: LazyLock<Vec<Backend>> =
 /// The portable field comes first. The CPU backends have no identity cache, which has tests of its own.
 /// `SMACCEL_BACKENDS` may name the only ones to use.
 pub fn backends(configured: fn(EngineBuilder) -> EngineBuilder) -> Vec<Backend> {
+    if Isa::mulx().is_none() {
+        lacking("mulx", "this CPU lacks MULX, ADX or AVX2");
+    }
     if Isa::ifma().is_none() {
         lacking("ifma", "this CPU lacks AVX-512 IFMA");
     }
     if Isa::neon().is_none() {
         lacking("neon", "this is not a 64-bit Arm CPU");
     }
-    let isas = [Some(Isa::PORTABLE), Some(Isa::SOLINAS), Some(Isa::ARRAY), Isa::ifma(), Isa::neon()]
-        .into_iter()
-        .flatten();
+    let isas =
+        [Some(Isa::PORTABLE), Some(Isa::SOLINAS), Some(Isa::ARRAY), Isa::mulx(), Isa::ifma(), Isa::neon()]
+            .into_iter()
+            .flatten();
     let builders = isas.map(|isa| on_cpu(isa).cached_identities(0)).chain([on_host_kernels()]);
     let engines =
         builders.map(|builder| configured(builder).build().unwrap()).chain(real_gpu(configured(on_gpu())));

@@ -16,10 +16,15 @@ pub fn reveal<T>(value: T) -> T {
 /// Valgrind's client requests, with its undefined bytes standing for secrets. Outside valgrind they do nothing.
 #[cfg(feature = "test-hooks")]
 pub mod memcheck {
+    const IS_RUNNING: usize = 0x1001;
     const COUNT_ERRORS: usize = 0x1201;
     const MAKE_UNDEFINED: usize = 0x4D43_0001;
     const MAKE_DEFINED: usize = 0x4D43_0002;
     const GET_UNDEFINED_BITS: usize = 0x4D43_0008;
+
+    pub fn is_running() -> bool {
+        request(IS_RUNNING, [0; 3]) != 0
+    }
 
     pub fn mark_secret<T: ?Sized>(value: &mut T) {
         request(MAKE_UNDEFINED, [address_of(value), size_of_val(value), 0]);

@@ -16,6 +16,8 @@ pub struct Isa(pub(crate) Kind);
 pub(crate) enum Kind {
     Portable,
     #[cfg(target_arch = "x86_64")]
+    Mulx,
+    #[cfg(target_arch = "x86_64")]
     Ifma,
     #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
     Neon,
@@ -44,6 +46,25 @@ impl Isa {
         None
     }
 
+    /// One lane, with MULX, ADX and AVX2, if this CPU has them.
+    pub fn mulx() -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        if crate::field::mulx::is_available() {
+            return Some(Self(Kind::Mulx));
+        }
+        None
+    }
+
+    /// As [`mulx`](Self::mulx), or under valgrind, which runs ADX but does not admit to it.
+    #[cfg(feature = "test-hooks")]
+    pub fn mulx_under_valgrind() -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        if smaccel_base::internals::memcheck::is_running() && crate::field::mulx::lacks_at_most_adx() {
+            return Some(Self(Kind::Mulx));
+        }
+        Self::mulx()
+    }
+
     /// Eight lanes of AVX-512 IFMA, if this CPU has them.
     pub fn ifma() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
@@ -55,12 +76,14 @@ impl Isa {
 
     /// The fastest on this CPU.
     pub fn best() -> Self {
-        Self::ifma().unwrap_or(Self::PORTABLE)
+        Self::ifma().or_else(Self::mulx).unwrap_or(Self::PORTABLE)
     }
 
     pub fn name(self) -> &'static str {
         match self.0 {
             Kind::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Mulx => "mulx-adx",
             #[cfg(target_arch = "x86_64")]
             Kind::Ifma => "avx512-ifma",
             #[cfg(feature = "test-hooks")]
@@ -75,7 +98,7 @@ impl Isa {
 
 /// Evaluates `$body` for items `0..$count`, as many at a time as the field `$field` has lanes.
 ///
-/// Only this and `if_few!` name the IFMA field, and an `Isa` proves that the CPU has it.
+/// Only this and `if_few!` name the x86 fields, and an `Isa` proves that the CPU has their instructions.
 macro_rules! across_lanes {
     (@on $type:ty, $count:ident, $field:ident, $items:ident, $body:expr) => {{
         type $field = $type;
@@ -92,6 +115,8 @@ macro_rules! across_lanes {
         let count: usize = $count;
         match $isa.0 {
             Kind::Portable => across_lanes!(@on fields::Residue<$modulus>, count, $field, $items, $body),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Mulx => across_lanes!(@on fields::mulx::Mulx<$modulus>, count, $field, $items, $body),
             #[cfg(target_arch = "x86_64")]
             Kind::Ifma => across_lanes!(@on fields::lanes::Lanes<fields::ifma::Ifma, $modulus>, count, $field, $items, $body),
             #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]

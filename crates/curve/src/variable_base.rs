@@ -61,10 +61,15 @@ fn sum_columns<G: Group>(table: &mut [G; 8], digits: &[Digit], doublings: usize)
     sum
 }
 
-/// Reads every entry, whatever the digit.
-pub fn signed_entry<G: Group, const N: usize>(table: &[G; N], digit: &Digit) -> G {
+fn signed_entry<G: Group>(table: &[G; 8], digit: &Digit) -> G {
+    let entry = scan(table, digit);
+    entry.select(&entry.neg(), digit.negative)
+}
+
+/// The entry at the digit's index. It reads every entry.
+pub fn scan<G: Coords, const N: usize>(table: &[G; N], digit: &Digit) -> G {
     let masks: [_; N] = core::array::from_fn(|index| digit.lanes_at(index as u8, G::Field::LANES));
-    let entry = outlined!(G::Field, {
+    outlined!(G::Field, {
         let mut entry = table[0];
         for (i, found) in entry.coords_mut().iter_mut().enumerate() {
             for index in 1..N {
@@ -72,8 +77,7 @@ pub fn signed_entry<G: Group, const N: usize>(table: &[G; N], digit: &Digit) -> 
             }
         }
         entry
-    });
-    entry.select(&entry.neg(), digit.negative)
+    })
 }
 
 /// The curve's parameter t, in digits 0, ±1 and ±3. The top one is 3.

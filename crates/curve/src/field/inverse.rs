@@ -23,14 +23,15 @@ pub fn invert<M: Modulus>(value: &Residue<M>) -> Residue<M> {
     // Invariant: d · value = f · R² and e · value = g · R², so the result is in Montgomery form.
     let (mut f, mut g) = (prime, signed(&value.0));
     let (mut d, mut e) = ([0; 5], signed(&M::R2));
-    let mut twice_delta = 1;
+    // ζ = −(δ + ½), whose sign bit says whether δ is positive.
+    let mut zeta = -1;
     for _ in 0..ROUNDS {
-        let rows = division_steps(&mut twice_delta, f[0], g[0]);
-        [f, g] = rows.map(|row| combine(row, &f, &g, 0, &prime));
-        [d, e] = rows.map(|row| {
-            let low = row[0].wrapping_mul(d[0]).wrapping_add(row[1].wrapping_mul(e[0]));
-            combine(row, &d, &e, low.wrapping_mul(M::NEG_INVERSE as i64) & LIMB_MASK, &prime)
-        });
+        let rows = division_steps(&mut zeta, f[0], g[0]);
+        [f, g] = [combine(rows[0], &f, &g, 0, &prime), combine(rows[1], &f, &g, 0, &prime)];
+        let multiples =
+            rows.map(|row| apply(row, d[0], e[0]).wrapping_mul(M::NEG_INVERSE as i64) & LIMB_MASK);
+        [d, e] =
+            [combine(rows[0], &d, &e, multiples[0], &prime), combine(rows[1], &d, &e, multiples[1], &prime)];
     }
 
     // Now f = ±1. Each round added at most P to |d|, so 16P makes ±d positive.
@@ -41,11 +42,14 @@ pub fn invert<M: Modulus>(value: &Residue<M>) -> Residue<M> {
     Residue::from_small_multiple(&limbs::add(&integer, &limbs::mul(&M::P, &[16])).0)
 }
 
-fn division_steps(twice_delta: &mut i64, mut f: i64, mut g: i64) -> [Row; 2] {
-    let apply = |row: Row, a: i64, b: i64| row[0].wrapping_mul(a).wrapping_add(row[1].wrapping_mul(b));
+fn apply(row: Row, a: i64, b: i64) -> i64 {
+    row[0].wrapping_mul(a).wrapping_add(row[1].wrapping_mul(b))
+}
+
+fn division_steps(zeta: &mut i64, mut f: i64, mut g: i64) -> [Row; 2] {
     let mut rows = [[1, 0], [0, 1]];
     for _ in 0..STEPS / PACKED_STEPS {
-        let next = packed_steps(twice_delta, f, g);
+        let next = packed_steps(zeta, f, g);
         [f, g] = next.map(|row| apply(row, f, g) >> PACKED_STEPS);
         rows = next.map(|row| [0, 1].map(|column| apply(row, rows[0][column], rows[1][column])));
     }
@@ -55,26 +59,47 @@ fn division_steps(twice_delta: &mut i64, mut f: i64, mut g: i64) -> [Row; 2] {
 /// One word holds the low bits of `f` and, above them, both entries of its row; and likewise for `g`. The entries
 /// start large enough that every halving is exact.
 #[inline(always)]
-fn packed_steps(twice_delta: &mut i64, f: i64, g: i64) -> [Row; 2] {
+fn packed_steps(zeta: &mut i64, f: i64, g: i64) -> [Row; 2] {
     const FIELD_BITS: usize = 20;
     let pack = |value: i64, field: usize| {
         (value & ((1 << PACKED_STEPS) - 1)) + (1 << (field * FIELD_BITS + PACKED_STEPS))
     };
     let (mut f, mut g) = (pack(f, 1), pack(g, 2));
     for _ in 0..PACKED_STEPS {
-        let positive = limbs::opaque((twice_delta.wrapping_neg() >> 63) as u64) as i64;
-        let odd = limbs::mask(g & 1 == 1) as i64;
-        let swap = positive & odd;
-        // An odd g gains f, or loses it and then swaps: f + (g − f) is the old g.
-        g = g.wrapping_add((f ^ positive).wrapping_sub(positive) & odd);
-        f = f.wrapping_add(g & swap);
-        g >>= 1;
-        *twice_delta = (*twice_delta ^ swap).wrapping_sub(swap).wrapping_add(2);
+        [*zeta, f, g] = step([*zeta, f, g]);
     }
     let without_lowest = |word: i64| word.wrapping_add(1 << (FIELD_BITS - 1)) >> FIELD_BITS;
     [f, g]
         .map(without_lowest)
         .map(|row| [row.wrapping_sub(without_lowest(row) << FIELD_BITS), without_lowest(row)])
+}
+
+/// An odd g gains f, or, if δ is positive, loses f and takes its place. Then g is halved.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn step([zeta, f, g]: [i64; 3]) -> [i64; 3] {
+    let positive = limbs::opaque((zeta >> 63) as u64) as i64;
+    let odd = limbs::mask(g & 1 == 1) as i64;
+    let (swap, sum) = (positive & odd, g.wrapping_add((f ^ positive).wrapping_sub(positive) & odd));
+    [(zeta ^ swap).wrapping_sub(1), f.wrapping_add(sum & swap), sum >> 1]
+}
+
+/// The same by conditional moves, which make a shorter chain than masks.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn step([mut zeta, mut f, g]: [i64; 3]) -> [i64; 3] {
+    let mut sum = g.wrapping_add(f);
+    // SAFETY: it touches only its operands.
+    unsafe {
+        core::arch::asm!(
+            "shl {odd}, 63", "cmovz {sum}, {g}",
+            "test {odd}, {zeta}", "cmovs {sum}, {difference}", "cmovs {f}, {g}", "cmovs {zeta}, {flipped}",
+            odd = inout(reg) g => _, sum = inout(reg) sum, f = inout(reg) f, zeta = inout(reg) zeta,
+            g = in(reg) g, difference = in(reg) g.wrapping_sub(f), flipped = in(reg) !zeta,
+            options(pure, nomem, nostack),
+        );
+    }
+    [zeta.wrapping_sub(1), f, sum >> 1]
 }
 
 /// `(row · (a, b) + multiple · prime) / 2^60`, which must be exact.

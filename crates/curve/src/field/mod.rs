@@ -14,6 +14,8 @@ mod inverse;
 ))]
 pub mod lanes;
 mod modulus;
+#[cfg(target_arch = "x86_64")]
+pub mod mulx;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 pub mod neon;
 mod residue;

@@ -89,11 +89,20 @@ impl<M: Modulus> Residue<M> {
         Self::from_montgomery(limbs::select(&reduced, value, limbs::mask(borrow & !carry)))
     }
 
-    /// Reduces a value below 2^264, by a quotient that is at most one too small.
+    /// The quotient by P of a value below 2^264, or one less.
+    #[inline(always)]
+    pub(super) fn small_quotient(value: &[u64; 5]) -> u64 {
+        if M::IS_SPARSE {
+            // 2^256 − P is below 2^225.
+            return value[4];
+        }
+        ((u128::from(limbs::bits(value, 200)) * u128::from(M::RECIPROCAL)) >> 119) as u64
+    }
+
+    /// Reduces a value below 2^264.
     #[inline(always)]
     pub(super) fn from_small_multiple(value: &[u64; 5]) -> Self {
-        let quotient = ((u128::from(limbs::bits(value, 200)) * u128::from(M::RECIPROCAL)) >> 119) as u64;
-        let (rest, _) = limbs::sub(value, &limbs::mul(&M::P, &[quotient]));
+        let (rest, _) = limbs::sub(value, &limbs::mul(&M::P, &[Self::small_quotient(value)]));
         Self::from_below_double(&limbs::resize(&rest), rest[4] != 0)
     }
 

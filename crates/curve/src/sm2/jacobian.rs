@@ -24,6 +24,24 @@ pub struct Jacobian<F> {
 
 made_of_field_elements!(Jacobian<F: Base>);
 
+/// A z that several points share, with its powers.
+pub struct Denominator<F> {
+    pub z: F,
+    zz: F,
+    zzz: F,
+}
+
+impl<F: Base> Denominator<F> {
+    pub fn new(z: F) -> Self {
+        let zz = z.square();
+        Self { z, zz, zzz: zz.mul(&z) }
+    }
+
+    pub fn under(&self, numerators: &Affine<F>) -> Jacobian<F> {
+        Jacobian { x: numerators.x, y: numerators.y, z: self.z }
+    }
+}
+
 impl<F: Base> Jacobian<F> {
     /// Infinity becomes (0, 0).
     pub fn to_affine(self) -> Affine<F> {
@@ -52,6 +70,15 @@ impl<F: Base> Jacobian<F> {
         })
     }
 
+    /// As [`add_distinct`](Self::add_distinct), for a point over a known denominator: two products fewer.
+    pub fn add_distinct_over(&self, other: &Affine<F>, under: &Denominator<F>) -> Self {
+        outlined!(F, {
+            let rescaled =
+                Self { x: self.x.mul(&under.zz), y: self.y.mul(&under.zzz), z: self.z.mul(&under.z) };
+            rescaled.chord(&other.x, &other.y.mul(&self.z), &self.z.square())
+        })
+    }
+
     /// Eight products and three squares.
     pub fn add_distinct_affine(&self, other: &Affine<F>) -> Self {
         self.chord(&other.x, &other.y.mul(&self.z), &self.z.square())
@@ -67,6 +94,21 @@ impl<F: Base> Jacobian<F> {
             let x = F::reduce(&rise.square_wide().sub(&run_cubed.widen()).sub(&scaled_x.widen().double()));
             Self { x, y: F::reduce(&rise.mul_wide(&scaled_x.sub(&x)).sub(&run_cubed.mul_wide(&self.y))), z }
         })
+    }
+
+    /// With the slope's numerator as 3(x − z²)(x + z²). In a run of doublings, copying each result would stall on
+    /// its stores.
+    pub fn double_in_place(&mut self) {
+        let Self { x, y, z } = self;
+        outlined!(F, {
+            let (zz, twice_y) = (z.square(), y.add_lazy(y));
+            let two_yy = twice_y.mul(y);
+            let third = x.sub(&zz).mul_wide(&x.add_lazy(&zz));
+            let (slope, scaled_x) = (F::reduce(&third.double().add(&third)), two_yy.add_lazy(&two_yy).mul(x));
+            *x = F::reduce(&slope.square_wide().sub(&scaled_x.widen().double()));
+            *z = twice_y.mul(z);
+            *y = F::reduce(&slope.mul_wide(&scaled_x.sub(x)).sub(&two_yy.square_wide().double()));
+        });
     }
 
     pub fn add_affine(&self, other: &Affine<F>) -> Self {
@@ -87,21 +129,10 @@ impl<F: Base> Group for Jacobian<F> {
         self.repaired(self.add_distinct(other), other)
     }
 
-    /// Four products and four squares, with the slope's numerator as 3(x − z²)(x + z²).
     fn double(&self) -> Self {
-        outlined!(F, {
-            let twice_y = self.y.add_lazy(&self.y);
-            let (zz, two_yy, z) = (self.z.square(), twice_y.mul(&self.y), twice_y.mul(&self.z));
-            let third = self.x.sub(&zz).mul_wide(&self.x.add_lazy(&zz));
-            let (slope, scaled_x) =
-                (F::reduce(&third.double().add(&third)), two_yy.add_lazy(&two_yy).mul(&self.x));
-            let x = F::reduce(&slope.square_wide().sub(&scaled_x.widen().double()));
-            Self {
-                x,
-                y: F::reduce(&slope.mul_wide(&scaled_x.sub(&x)).sub(&two_yy.square_wide().double())),
-                z,
-            }
-        })
+        let mut doubled = *self;
+        doubled.double_in_place();
+        doubled
     }
 
     fn neg(&self) -> Self {

@@ -3,6 +3,7 @@
 mod affine;
 mod jacobian;
 mod multiply;
+mod odd_multiples;
 #[cfg(feature = "test-hooks")]
 mod solinas;
 #[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]

@@ -4,9 +4,10 @@
 //! by wrapping around the group's order, which only the last addition can do.
 
 use super::affine::{Affine, Point};
-use super::jacobian::Jacobian;
+use super::jacobian::{Denominator, Jacobian};
+use super::odd_multiples::OddMultiples;
 use super::{Base, Fp, N, P, Scalar, across_sm2_lanes};
-use crate::coords::{Coords, wipe};
+use crate::coords::Coords;
 use crate::field::{Mask, Modulus, Ring};
 use crate::fixed_base::{Entry, Table};
 use crate::isa::{Isa, PerLane};
@@ -14,7 +15,7 @@ use crate::items::each;
 use crate::limbs;
 use crate::precomputed::{Budget, Precomputed};
 use crate::recode::{Digit, Digits, naf_vartime, odd_windows};
-use crate::variable_base::{Group, signed_entry};
+use crate::variable_base::{Group, scan};
 
 const WINDOW_BITS: usize = 5;
 const WINDOWS: usize = 256usize.div_ceil(WINDOW_BITS);
@@ -33,27 +34,26 @@ pub fn generator_table_bytes() -> &'static [u8] {
     bytemuck::cast_slice(GENERATOR_TABLE.force(build_generator_table).columns())
 }
 
-/// P, 3P, 5P and so on.
-fn odd_multiples<F: Base, const COUNT: usize>(base: &Jacobian<F>) -> [Jacobian<F>; COUNT] {
-    let (mut table, twice) = ([*base; COUNT], base.double());
-    for i in 1..COUNT {
-        table[i] = table[i - 1].add_distinct(&twice);
+fn sum_windows<F: Base>(base: &Jacobian<F>, digits: &[Digit]) -> Jacobian<F> {
+    let table = OddMultiples::<F, { 1 << (WINDOW_BITS - 1) }>::of(base);
+    let entry = |digit: &Digit| {
+        let entry = scan(&table.numerators, digit);
+        entry.select(&entry.neg(), digit.negative)
+    };
+    let mut sum = table.denominator.under(&entry(&digits[digits.len() - 1]));
+    for (window, digit) in digits.iter().enumerate().rev().skip(1) {
+        let entry = entry(digit);
+        for _ in 0..WINDOW_BITS {
+            sum.double_in_place();
+        }
+        sum = add_entry(&sum, &entry, &table.denominator, window);
     }
-    table
+    sum
 }
 
-fn sum_windows<F: Base>(base: &Jacobian<F>, digits: &[Digit]) -> Jacobian<F> {
-    let mut table: [_; 1 << (WINDOW_BITS - 1)] = odd_multiples(base);
-    let mut sum = signed_entry(&table, &digits[digits.len() - 1]);
-    for (window, digit) in digits.iter().enumerate().rev().skip(1) {
-        for _ in 0..WINDOW_BITS {
-            sum = sum.double();
-        }
-        let entry = signed_entry(&table, digit);
-        sum = if window > 0 { sum.add_distinct(&entry) } else { sum.add(&entry) };
-    }
-    wipe(&mut table);
-    sum
+/// Only the addition in the lowest place can meet an equal point.
+fn add_entry<F: Base>(sum: &Jacobian<F>, entry: &Affine<F>, z: &Denominator<F>, place: usize) -> Jacobian<F> {
+    if place > 0 { sum.add_distinct_over(entry, z) } else { sum.add(&z.under(entry)) }
 }
 
 pub(super) fn mul<F: Base>(base: &Jacobian<F>, scalars: &[Scalar]) -> Jacobian<F> {
@@ -65,18 +65,19 @@ pub(super) fn mul_digits_vartime<F: Base, const COUNT: usize>(
     base: &Jacobian<F>,
     digits: &[i8],
 ) -> Jacobian<F> {
-    let table: [_; COUNT] = odd_multiples(base);
+    let table = OddMultiples::<F, COUNT>::of(base);
     let mut sum: Option<Jacobian<F>> = None;
     for (place, &digit) in digits.iter().enumerate().rev() {
         if let Some(sum) = &mut sum {
-            *sum = sum.double();
+            sum.double_in_place();
         }
         if digit != 0 {
-            let entry = &table[usize::from(digit.unsigned_abs() / 2)];
+            let entry = &table.numerators[usize::from(digit.unsigned_abs() / 2)];
             let entry = if digit < 0 { &entry.neg() } else { entry };
-            sum = Some(
-                sum.map_or(*entry, |sum| if place > 0 { sum.add_distinct(entry) } else { sum.add(entry) }),
-            );
+            sum = Some(match &sum {
+                Some(sum) => add_entry(sum, entry, &table.denominator, place),
+                None => table.denominator.under(entry),
+            });
         }
     }
     sum.unwrap_or_else(bytemuck::Zeroable::zeroed)

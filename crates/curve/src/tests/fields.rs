@@ -56,13 +56,20 @@ pub fn prime_field_laws<F: Field>(a: &[Residue<F::Modulus>], b: &[Residue<F::Mod
         let product = x.add_lazy(&y).mul_wide(&y.add_lazy(&y)).double();
         F::reduce(&x.square_wide().sub(&product).add(&y.widen()))
     });
-    let results = [x.add(&y), x.sub(&y), x.neg(), x.mul(&y), x.square(), x.times(8), x.invert(), lazy];
+    let [large, negative] = outlined!(F, {
+        let large = x.mul_wide(&y).double().double().double().double();
+        [F::reduce(&large), F::reduce(&F::zeroed().widen().sub(&large))]
+    });
+    let results =
+        [x.add(&y), x.sub(&y), x.neg(), x.mul(&y), x.square(), x.times(8), x.invert(), lazy, large, negative];
     let results = results.map(|result| result.unpack::<Residue<F::Modulus>>(a.len()));
     let check_lane = |lane: usize| {
         let (x, y) = (value(&a[lane]), value(&b[lane]));
         let inverse = x.modinv(&p).unwrap_or_default();
         let lazy = &x * &x + (&p - 4u8) * (&x + &y) * &y + &y;
-        let expected = [&x + &y, &x + &p - &y, &p - &x, &x * &y, &x * &x, &x * 8u8, inverse, lazy];
+        let (large, negative) = (&x * &y * 16u8, &x * &y * (&p - 16u8));
+        let expected =
+            [&x + &y, &x + &p - &y, &p - &x, &x * &y, &x * &x, &x * 8u8, inverse, lazy, large, negative];
         assert_eq!(results.each_ref().map(|result| result[lane]), expected.each_ref().map(residue));
     };
     (0..a.len()).map(check_lane).collect()

@@ -16,13 +16,18 @@ use crate::isa::Isa;
 
 pub fn isas() -> Vec<Isa> {
     static NOTICE: Once = Once::new();
-    if Isa::ifma().is_none() {
-        // Straight to the stream, which the test harness does not capture.
-        NOTICE.call_once(|| {
-            writeln!(std::io::stderr().lock(), "NOT RUN: the IFMA field, which this CPU lacks").unwrap()
-        });
-    }
-    [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::ifma(), Isa::neon()].into_iter().flatten().collect()
+    NOTICE.call_once(|| {
+        for (name, _) in
+            [("MULX", Isa::mulx()), ("IFMA", Isa::ifma())].iter().filter(|(_, isa)| isa.is_none())
+        {
+            // Straight to the stream, which the test harness does not capture.
+            writeln!(std::io::stderr().lock(), "NOT RUN: the {name} field, which this CPU lacks").unwrap();
+        }
+    });
+    [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::mulx(), Isa::ifma(), Isa::neon()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 pub fn big(limbs: &[u64]) -> BigUint {
