@@ -140,7 +140,9 @@ fn sm4s_keys_are_wiped() {
         assert_wiped_in_place(Ctr::new(&key, &iv).unwrap(), secret);
         assert_wiped_in_place(Gcm::new(&key), secret);
         assert_wiped_in_place(Xts::new(&key, &key, XtsStandard::Gb), secret);
-        assert!(!is_freed_by(secret, || Sm4Packets::encrypt(Mode::Gcm).with_key(&bytes)));
+        for mode in [Mode::Gcm, Mode::Ctr] {
+            assert!(!is_freed_by(secret, || Sm4Packets::encrypt(mode).with_key(&bytes)));
+        }
     }
     assert!(!is_freed_by(needle(&bytes), || Sm4Packets::encrypt(Mode::Gcm).with_key(&bytes)));
 }

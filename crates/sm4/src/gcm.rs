@@ -10,6 +10,7 @@ use subtle::ConstantTimeEq;
 use crate::data::in_parts;
 use crate::hash_key::HashKey;
 use crate::packets::Walk;
+use crate::scrubbed::Scrubbed;
 use crate::{BLOCK_LEN, Block, Data, Error, Sm4, wipe};
 
 /// Beyond this the 32-bit counter would come round to the tag's mask.
@@ -34,13 +35,13 @@ const PART_LEN: usize = 16 << 10;
 #[derive(Clone)]
 pub struct Gcm {
     key: Sm4,
-    hash: HashKey,
+    hash: Scrubbed<HashKey>,
     tag_len: usize,
 }
 
 impl From<Sm4> for Gcm {
     fn from(key: Sm4) -> Self {
-        Self { hash: HashKey::of(key.forward()), key, tag_len: BLOCK_LEN }
+        Self { hash: HashKey::of(key.forward()).into(), key, tag_len: BLOCK_LEN }
     }
 }
 

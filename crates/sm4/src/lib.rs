@@ -35,6 +35,7 @@ mod hash_key;
 mod key;
 mod packets;
 mod padding;
+mod scrubbed;
 mod traits;
 mod xts;
 

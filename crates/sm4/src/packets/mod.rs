@@ -24,6 +24,7 @@ use crate::backend::Backend;
 use crate::gcm::usable_tag_len;
 use crate::hash_key::HashKey;
 use crate::padding::read_padding;
+use crate::scrubbed::Scrubbed;
 use crate::{BLOCK_LEN, Block, Error, Sm4, TILE_BLOCKS, Tile, wipe};
 
 /// The length of a packet's result.
@@ -53,7 +54,7 @@ struct SharedKey {
     bytes: Zeroizing<[u8; 2 * BLOCK_LEN]>,
     /// From the first and the last 16 bytes.
     halves: [Sm4; 2],
-    hash: Option<HashKey>,
+    hash: Scrubbed<Option<HashKey>>,
 }
 
 #[allow(missing_docs)]
@@ -64,7 +65,7 @@ impl PacketCipher {
 
     pub fn with_key(self, key: &[u8]) -> Result<Self, Error> {
         let halves = self.key_halves(Some(key))?.map(|half| Sm4::on(self.backend, half));
-        let hash = (self.mode == Mode::Gcm).then(|| HashKey::of(halves[0].forward()));
+        let hash = (self.mode == Mode::Gcm).then(|| HashKey::of(halves[0].forward())).into();
         let mut shared = Box::new(SharedKey { bytes: Default::default(), halves, hash });
         shared.bytes[..key.len()].copy_from_slice(key);
         Ok(Self { shared: Some(shared), ..self })
