@@ -47,7 +47,8 @@ fn packets<'s>(mode: Mode, secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
 }
 
 fn single_calls<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
-    let (keys, mut message) = (secrets.bytes(32), secrets.bytes(1_447));
+    // With AVX-512, the first 4 KiB run as byte planes and the rest as words.
+    let (keys, mut message) = (secrets.bytes(32), secrets.bytes(4_096 + 1_447));
     Box::new(move || {
         let [key, tweak_key] = [&keys[..16], &keys[16..]].map(|key| setting.sm4.key(key).unwrap());
         let block: &mut Block<Sm4> = message.first_chunk_mut::<16>().unwrap().into();

@@ -17,7 +17,12 @@ use smaccel_sm4::aead::{Aead, Payload};
 use smaccel_sm4::internals::Backend;
 use smaccel_sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Error, Gcm, Sm4, Xts, XtsStandard};
 
-const LONGEST: usize = 1100;
+const LONGEST: usize = 8_300;
+
+/// Every short length, then those around the change to byte planes, and around one and two passes over them.
+fn lens() -> impl Iterator<Item = usize> {
+    (0..=1_100).chain(3_050..3_350).chain(4_070..4_200).chain((8_180..=LONGEST).step_by(3))
+}
 
 static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     for (name, _) in Backend::all().filter(|(_, backend)| backend.is_none()) {
@@ -33,7 +38,7 @@ fn for_every_length(key: &[u8; 16], test: impl Fn(&Sm4, &[u8])) {
     for backend in BACKENDS.iter() {
         println!("on {}", backend.name());
         let key = backend.key(key).unwrap();
-        (0..=LONGEST).for_each(|len| test(&key, &bytes[len % 61..][..len]));
+        lens().for_each(|len| test(&key, &bytes[len % 61..][..len]));
     }
 }
 

@@ -150,7 +150,7 @@ macro_rules! functions {
         use cipher::inout::InOutBuf;
 
         use crate::backend::driver::{Cipher, lanes};
-        use crate::backend::{Column, KeyTable, RoundKeys, Run, Slots, chain, mixed, runs};
+        use crate::backend::{Column, KeyTable, RoundKeys, Run, RunKeys, Slots, chain, mixed, runs};
         use crate::packets::Walk;
         use crate::{Block, Tile};
 
@@ -160,8 +160,8 @@ macro_rules! functions {
         }
 
         $(#[$features])?
-        fn crypt_runs(walk: Walk, all: &mut [Run<'_>]) {
-            runs::crypt::<$cipher>(walk, all);
+        fn crypt_runs(walk: Walk, keys: RunKeys<'_>, all: &mut [Run<'_>]) {
+            runs::crypt::<$cipher>(walk, keys, all);
         }
 
         $(#[$features])?
@@ -190,6 +190,7 @@ macro_rules! functions {
             lanes: lanes::<<$cipher as Cipher>::Words>(),
             expand,
             crypt_runs,
+            crypt_sheets: None,
             chain_one,
             chain_many,
             expand_many,

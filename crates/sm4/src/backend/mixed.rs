@@ -22,6 +22,12 @@ impl KeyTable {
         Column { words: &self.0.as_flattened()[key % TILE_BLOCKS..], stride: TILE_BLOCKS }
     }
 
+    /// One round's keys, from the vector that holds this column.
+    #[inline(always)]
+    pub fn vector<W: Words>(&self, round: usize, column: usize) -> W {
+        read(&self.0[round % 32][column & (TILE_BLOCKS - lanes::<W>())..])
+    }
+
     /// Gives every column the same keys.
     pub fn fill(&mut self, keys: Column<'_>) {
         (0..32).zip(&mut self.0).for_each(|(round, row)| row.fill(keys.round(round)));
@@ -63,12 +69,12 @@ pub struct LaneKeys<'k, W> {
 impl<'k, W: Words> LaneKeys<'k, W> {
     #[inline(always)]
     pub fn new(table: &'k KeyTable, first_column: usize, indices: W) -> Self {
-        Self { table, first_column: first_column & (TILE_BLOCKS - lanes::<W>()), indices }
+        Self { table, first_column, indices }
     }
 
     #[inline(always)]
     pub fn round(&self, round: usize) -> W {
-        read::<W>(&self.table.0[round][self.first_column..]).pick(self.indices)
+        self.table.vector::<W>(round, self.first_column).pick(self.indices)
     }
 }
 

@@ -17,7 +17,7 @@ mod x86;
 use cipher::inout::InOutBuf;
 
 pub use mixed::{Column, KeyTable, Slots};
-pub use runs::Run;
+pub use runs::{Run, RunKeys};
 pub use sliced::{KEY_CONSTANTS, KEY_MASKS};
 #[cfg(target_arch = "x86_64")]
 pub use x86::first_bytes;
@@ -26,6 +26,8 @@ use crate::packets::Walk;
 use crate::{Block, Error, Sm4, Tile};
 
 pub type RoundKeys = [u32; 32];
+
+type CryptRuns = unsafe fn(Walk, RunKeys<'_>, &mut [Run<'_>]);
 
 /// An implementation that this CPU can run.
 #[derive(Clone, Copy)]
@@ -38,7 +40,9 @@ struct Functions {
     /// The blocks in a set.
     lanes: usize,
     expand: unsafe fn(&Block) -> RoundKeys,
-    crypt_runs: unsafe fn(Walk, &mut [Run<'_>]),
+    crypt_runs: CryptRuns,
+    /// A faster way for many blocks. It leaves in the runs what it does not take.
+    crypt_sheets: Option<CryptRuns>,
     chain_one: unsafe fn(Column<'_>, &mut Block, InOutBuf<'_, '_, u8>),
     chain_many: unsafe fn(&KeyTable, &Tile, &mut [InOutBuf<'_, '_, u8>]),
     expand_many: unsafe fn(&Tile, usize, bool, &mut KeyTable),
@@ -91,9 +95,13 @@ impl Backend {
     }
 
     /// Runs any walk but [`Walk::Chain`].
-    pub(crate) fn crypt_runs(self, walk: Walk, runs: &mut [Run<'_>]) {
-        // SAFETY: a `Backend` exists only for functions that are available.
-        unsafe { (self.0.crypt_runs)(walk, runs) }
+    pub(crate) fn crypt_runs(self, walk: Walk, keys: RunKeys<'_>, runs: &mut [Run<'_>]) {
+        for crypt in self.0.crypt_sheets.into_iter().chain([self.0.crypt_runs]) {
+            if runs.iter().any(|run| !run.data.is_empty()) {
+                // SAFETY: a `Backend` exists only for functions that are available.
+                unsafe { crypt(walk, keys, runs) }
+            }
+        }
     }
 
     /// CBC encryption of up to a tile of packets, a packet a lane. The longest must come first.
@@ -128,7 +136,10 @@ impl Schedule<'_> {
         match walk {
             // SAFETY: a `Backend` exists only for functions that are available.
             Walk::Chain => unsafe { (self.backend.0.chain_one)(self.keys, state, data) },
-            _ => self.backend.crypt_runs(walk, &mut [Run { keys: self.keys, state, data: data.reborrow() }]),
+            _ => {
+                let run = Run { key: 0, state, data: data.reborrow() };
+                self.backend.crypt_runs(walk, RunKeys::Shared(self.keys), &mut [run]);
+            }
         }
     }
 

@@ -5,15 +5,32 @@
 use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut};
 use cipher::inout::InOutBuf;
 
-use super::Column;
 use super::driver::{Cipher, Set, Words, block_numbers, lanes, load, to_blocks, to_set};
+use super::{Column, KeyTable};
 use crate::packets::Walk;
 use crate::{BLOCK_LEN, Block};
 
 const SETS: usize = 4;
 
+#[derive(Clone, Copy)]
+pub enum RunKeys<'k> {
+    Shared(Column<'k>),
+    Own(&'k KeyTable),
+}
+
+impl<'k> RunKeys<'k> {
+    #[inline(always)]
+    pub fn column(self, key: usize) -> Column<'k> {
+        match self {
+            Self::Shared(keys) => keys,
+            Self::Own(table) => table.column(key),
+        }
+    }
+}
+
 pub struct Run<'a> {
-    pub keys: Column<'a>,
+    /// Its column, if it has a key of its own. These rise from run to run.
+    pub key: usize,
     /// The next block's counter or mask, or the ciphertext before it. It is moved past the run.
     pub state: &'a mut Block,
     /// Whole blocks, except under a counter.
@@ -100,7 +117,7 @@ impl<C: Cipher> Feed<C> {
 }
 
 #[cold]
-fn write_counters(first: u128, blocks: &mut [Block]) {
+pub fn write_counters(first: u128, blocks: &mut [Block]) {
     (0..).zip(blocks).for_each(|(offset, block)| *block = first.wrapping_add(offset).to_be_bytes());
 }
 
@@ -113,13 +130,13 @@ struct Waiting<'a, C: Cipher> {
 }
 
 #[inline(always)]
-pub fn crypt<C: Cipher>(walk: Walk, runs: &mut [Run<'_>]) {
+pub fn crypt<C: Cipher>(walk: Walk, keys: RunKeys<'_>, runs: &mut [Run<'_>]) {
     let set_len = size_of::<Set<C::Words>>();
     let fed = [(Zeroable::zeroed(), Zeroable::zeroed()); SETS];
     let mut waiting =
         Waiting::<C> { keys: [Column::EMPTY; SETS], fed, outputs: Default::default(), count: 0 };
-    for Run { keys, state, data } in runs {
-        let (keys, mut data) = (*keys, data.reborrow());
+    for Run { key, state, data } in runs.iter_mut().filter(|run| !run.data.is_empty()) {
+        let (keys, mut data) = (keys.column(*key), data.reborrow());
         let mut feed = Feed::<C>::start(walk, state, data.get_in());
         while data.len() >= SETS * set_len {
             let tile;

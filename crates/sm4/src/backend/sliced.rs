@@ -135,6 +135,9 @@ fn all_rounds<S: Substitution, const SETS: usize>(
     keys: &impl KeySource<S::Words>,
     sets: &mut [Set<S::Words>; SETS],
 ) {
+    if SETS <= 2 {
+        return rounds_in_haste::<S, SETS>(keys, sets);
+    }
     for four in 0..8 {
         two_rounds::<S, SETS, 0>(keys, four, sets);
         two_rounds::<S, SETS, 2>(keys, four, sets);
@@ -152,12 +155,42 @@ fn two_rounds<S: Substitution, const SETS: usize, const I: usize>(
     for (set, x) in sets.iter_mut().enumerate() {
         let (key, older, newest) = (keys.key(set, 4 * four + I), x[(I + 2) % 4], x[(I + 3) % 4]);
         shared[set] = older.xor(newest);
-        // A lone set waits on its newest word, so that comes last.
-        let input =
-            if SETS == 1 { key.xor3(x[I + 1], older).xor(newest) } else { key.xor3(x[I + 1], shared[set]) };
-        x[I] = S::add_round_function(x[I], input);
+        x[I] = S::add_round_function(x[I], key.xor3(x[I + 1], shared[set]));
     }
     for (set, x) in sets.iter_mut().enumerate() {
         x[I + 1] = S::add_round_function(x[I + 1], keys.key(set, 4 * four + I + 1).xor3(shared[set], x[I]));
+    }
+}
+
+/// For few sets, which wait on each round. A round yields the next one's input, and the new word follows from that.
+#[inline(always)]
+fn rounds_in_haste<S: Substitution, const SETS: usize>(
+    keys: &impl KeySource<S::Words>,
+    sets: &mut [Set<S::Words>; SETS],
+) {
+    let mut inputs = [sets[0][0]; SETS];
+    for (set, [_, b, c, d]) in sets.iter().enumerate() {
+        inputs[set] = keys.key(set, 0).xor3(*b, *c).xor(*d);
+    }
+    for four in 0..8 {
+        round_in_haste::<S, SETS, 0>(keys, four, sets, &mut inputs);
+        round_in_haste::<S, SETS, 1>(keys, four, sets, &mut inputs);
+        round_in_haste::<S, SETS, 2>(keys, four, sets, &mut inputs);
+        round_in_haste::<S, SETS, 3>(keys, four, sets, &mut inputs);
+    }
+}
+
+/// After the last round any key will do, as it cancels.
+#[inline(always)]
+fn round_in_haste<S: Substitution, const SETS: usize, const I: usize>(
+    keys: &impl KeySource<S::Words>,
+    four: usize,
+    sets: &mut [Set<S::Words>; SETS],
+    inputs: &mut [S::Words; SETS],
+) {
+    for (set, (x, input)) in sets.iter_mut().zip(inputs).enumerate() {
+        let known = keys.key(set, (4 * four + I + 1) % 32).xor3(x[I], x[(I + 2) % 4]).xor(x[(I + 3) % 4]);
+        *input = S::add_round_function(known, *input);
+        x[I] = x[I].xor3(known, *input);
     }
 }

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use smaccel_base::internals::xor;
 
 use super::{Segment, Threads, Walk};
-use crate::backend::{Backend, KeyTable, Run, Schedule, Slots};
+use crate::backend::{Backend, KeyTable, Run, RunKeys, Schedule, Slots};
 use crate::xts::stolen_len;
 use crate::{BLOCK_LEN, Block, TILE_BLOCKS, TILE_LEN, Tile, XtsStandard, wipe};
 
@@ -85,7 +85,10 @@ impl<'k> Keys<'k> {
         segments: &mut [impl AsMut<Segment<'a>>],
         threads: Threads<'_>,
     ) {
-        let backend = self.schedule(0).backend;
+        let (backend, keys) = match self {
+            Self::Shared(key) => (key.backend, RunKeys::Shared(key.keys)),
+            Self::Own(backend, table) => (backend, RunKeys::Own(table)),
+        };
         let set_len = backend.lanes() * BLOCK_LEN;
         let ends = |segment: &Segment<'_>| {
             let len = segment.output.len() - walk.left_len(segment.output.len());
@@ -94,15 +97,16 @@ impl<'k> Keys<'k> {
         };
         let (mut runs, mut has_leftovers) = (ArrayVec::<_, TILE_BLOCKS>::new(), false);
         for (key, segment) in segments.iter_mut().map(AsMut::as_mut).enumerate() {
-            let (key, (end, len)) = (self.schedule(key), ends(segment));
+            let (end, len) = ends(segment);
             has_leftovers |= end < len;
             if end > 0 {
-                let start = if threads.is_some() { walk.spread(key, segment, threads) } else { 0 };
+                let start =
+                    if threads.is_some() { walk.spread(self.schedule(key), segment, threads) } else { 0 };
                 let (state, data) = segment.buffers(start..end);
-                runs.push(Run { keys: key.keys, state, data });
+                runs.push(Run { key, state, data });
             }
         }
-        backend.crypt_runs(walk, &mut runs);
+        backend.crypt_runs(walk, keys, &mut runs);
         drop(runs);
         if !has_leftovers {
             return;

@@ -44,6 +44,16 @@ macro_rules! gfni {
             }
 
             #[inline(always)]
+            pub fn first_diffusion(self) -> Self {
+                affine!(self.map_inverse(DIFFUSIONS[0]))
+            }
+
+            #[inline(always)]
+            pub fn second_diffusion(self) -> Self {
+                affine!(self.map_inverse(DIFFUSIONS[1]))
+            }
+
+            #[inline(always)]
             fn rotate_bytes<const BYTES: usize>(self) -> Self {
                 let from = detected!(Self(must_cast([const { byte_rotation(BYTES) }; $groups])).hidden());
                 Self(detected!($shuffle(self.0, from.0)))
@@ -52,7 +62,7 @@ macro_rules! gfni {
             /// The compiler would make a known shuffle a rotation, which on Intel's cores shares GFNI's one port.
             #[target_feature(enable = $features)]
             #[inline]
-            fn hidden(mut self) -> Self {
+            pub fn hidden(mut self) -> Self {
                 // SAFETY: the block holds no instruction.
                 unsafe { core::arch::asm!("/* {0} */", inout($class) self.0, options(pure, nomem, nostack, preserves_flags)) };
                 self
@@ -85,8 +95,8 @@ macro_rules! gfni {
 
             #[inline(always)]
             fn add_round_function(sum: $words, input: $words) -> $words {
-                let next = affine!(input.map_inverse(DIFFUSIONS[1]));
-                let (last, own) = (affine!(input.map_inverse(DIFFUSIONS[2])), affine!(input.map_inverse(DIFFUSIONS[0])));
+                let next = input.second_diffusion();
+                let (last, own) = (affine!(input.map_inverse(DIFFUSIONS[2])), input.first_diffusion());
                 sum.xor3(own, next.rotate_bytes::<1>()).xor3(next.rotate_bytes::<2>(), last.rotate_bytes::<3>())
             }
         }

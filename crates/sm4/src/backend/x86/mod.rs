@@ -9,8 +9,11 @@ macro_rules! detected {
 
 mod aes;
 mod gfni;
+mod masks;
 mod own_form;
+mod planes;
 mod registers;
+mod sheets;
 
 use aes::{Aes, ByHalves, Whole};
 use gfni::{Gfni256, Gfni512};
@@ -18,13 +21,15 @@ pub use registers::first_bytes;
 
 use super::Functions;
 
-cpufeatures::new!(gfni_avx512, "gfni", "avx512f", "avx512bw");
+cpufeatures::new!(gfni_avx512, "gfni", "avx512f", "avx512bw", "avx512vbmi", "vpclmulqdq");
 cpufeatures::new!(gfni_avx2, "gfni", "avx2");
 cpufeatures::new!(vaes_avx2, "vaes", "aes", "avx2");
 cpufeatures::new!(aes_avx2, "aes", "avx2");
 
-pub(super) static GFNI_AVX512: Functions =
-    functions!("gfni-avx512", Gfni512, gfni_avx512::get, #[target_feature(enable = "gfni,avx512f,avx512bw")]);
+pub(super) static GFNI_AVX512: Functions = Functions {
+    crypt_sheets: Some(sheets::crypt),
+    ..functions!("gfni-avx512", Gfni512, gfni_avx512::get, #[target_feature(enable = "gfni,avx512f,avx512bw")])
+};
 pub(super) static GFNI_AVX2: Functions =
     functions!("gfni-avx2", Gfni256, gfni_avx2::get, #[target_feature(enable = "gfni,avx2")]);
 pub(super) static VAES_AVX2: Functions =

@@ -125,9 +125,20 @@ pub fn first_bytes(len: usize) -> u64 {
     if len < 64 { (1 << len) - 1 } else { u64::MAX }
 }
 
-const REVERSE_BITS: u64 = 0x8040_2010_0804_0201;
+pub const REVERSE_BITS: u64 = 0x8040_2010_0804_0201;
 
 impl Zmm {
+    #[inline(always)]
+    pub fn in_every_group(bytes: [u8; 16]) -> Self {
+        Self(detected!(_mm512_broadcast_i32x4(must_cast(bytes))))
+    }
+
+    #[inline(always)]
+    pub fn reverse_groups(self) -> Self {
+        let from = Self::in_every_group([15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0]);
+        Self(detected!(_mm512_shuffle_epi8(self.0, from.0)))
+    }
+
     /// Multiplies each block by x⁴. The four bits that overflow choose their reduction from a register.
     #[inline(always)]
     fn times_x4(self) -> Self {
