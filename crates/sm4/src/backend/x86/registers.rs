@@ -116,6 +116,14 @@ register! {
         fn after(self, before: Self) -> Self {
             Self(detected!(_mm256_permute2x128_si256::<0x21>(before.0, self.0)))
         }
+
+        #[inline(always)]
+        fn next_masks(self, standard: XtsStandard) -> Self {
+            match standard {
+                XtsStandard::Ieee => self.times_x2(),
+                XtsStandard::Gb => self.times_x2_reflected(),
+            }
+        }
     }
 }
 
@@ -126,6 +134,36 @@ pub fn first_bytes(len: usize) -> u64 {
 }
 
 pub const REVERSE_BITS: u64 = 0x8040_2010_0804_0201;
+
+impl Ymm {
+    /// Multiplies each block by x².
+    #[inline(always)]
+    fn times_x2(self) -> Self {
+        Self(detected!({
+            let carries = _mm256_srli_epi64::<62>(_mm256_shuffle_epi32::<0x4E>(self.0));
+            let reduced = Self(carries).choose([0, 0x87, 0x87 << 1, 0x87 << 1 ^ 0x87]).0;
+            _mm256_xor_si256(_mm256_slli_epi64::<2>(self.0), _mm256_blend_epi32::<0x11>(carries, reduced))
+        }))
+    }
+
+    /// The same, where each byte's highest bit comes first.
+    #[inline(always)]
+    fn times_x2_reflected(self) -> Self {
+        detected!({
+            let carries = _mm256_and_si256(self.0, _mm256_set1_epi8(3));
+            let kept = _mm256_srli_epi16::<2>(_mm256_xor_si256(self.0, carries));
+            let moved = _mm256_bslli_epi128::<1>(_mm256_slli_epi16::<6>(carries));
+            let reduced = Self(_mm256_bsrli_epi128::<15>(carries)).choose([0, 0x8070, 0xE1, 0x8070 ^ 0xE1]);
+            Self(kept).xor3(Self(moved), reduced)
+        })
+    }
+
+    /// Each word's low two bits choose an entry. The table is in a register, so they may be secret.
+    #[inline(always)]
+    fn choose(self, table: [u32; 4]) -> Self {
+        must_cast(detected!(_mm256_permutevar_ps(must_cast([table; 2]), self.0)))
+    }
+}
 
 impl Zmm {
     #[inline(always)]
