@@ -7,7 +7,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::{must_cast, pod_read_unaligned};
 
-use crate::backend::first_bytes;
+use crate::backend::{REVERSE_BYTES, first_bytes};
 use crate::{BLOCK_LEN, Block};
 
 cpufeatures::new!(detected, "vpclmulqdq", "pclmulqdq", "avx512f", "avx512bw");
@@ -16,8 +16,6 @@ const STRIDE: usize = 16;
 
 /// x¹²⁷ + x¹²⁶ + x¹²¹, as a high half: the part of the modulus between its ends.
 const MODULUS_MIDDLE: u64 = 0xC2 << 56;
-
-const REVERSE_BYTES: [u8; 16] = [15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0];
 
 /// The hash key's powers from the sixteenth down, then zeros, so that any last run can read whole vectors.
 #[derive(Clone)]

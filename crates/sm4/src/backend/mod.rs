@@ -20,7 +20,7 @@ pub use mixed::{Column, KeyTable, Slots};
 pub use runs::{Run, RunKeys};
 pub use sliced::{KEY_CONSTANTS, KEY_MASKS};
 #[cfg(target_arch = "x86_64")]
-pub use x86::first_bytes;
+pub use x86::{REVERSE_BYTES, first_bytes};
 
 use crate::packets::Walk;
 use crate::{Block, Error, Sm4, Tile};

@@ -69,14 +69,6 @@ impl<'k> Keys<'k> {
         }
     }
 
-    #[inline]
-    fn schedule(self, key: usize) -> Schedule<'k> {
-        match self {
-            Self::Shared(key) => key,
-            Self::Own(backend, table) => Schedule { backend, keys: table.column(key) },
-        }
-    }
-
     /// Runs every walk but [`Walk::Chain`]. A segment's blocks take sets of their own, except for a last few that
     /// would leave a set more than half empty. It leaves the bytes that XTS steals, and the state before them.
     pub fn crypt_parallel<'a>(
@@ -100,8 +92,11 @@ impl<'k> Keys<'k> {
             let (end, len) = ends(segment);
             has_leftovers |= end < len;
             if end > 0 {
-                let start =
-                    if threads.is_some() { walk.spread(self.schedule(key), segment, threads) } else { 0 };
+                let start = if threads.is_some() {
+                    walk.spread(Schedule { backend, keys: keys.column(key) }, segment, threads)
+                } else {
+                    0
+                };
                 let (state, data) = segment.buffers(start..end);
                 runs.push(Run { key, state, data });
             }

@@ -17,7 +17,7 @@ mod sheets;
 
 use aes::{Aes, ByHalves, Whole};
 use gfni::{Gfni256, Gfni512};
-pub use registers::first_bytes;
+pub use registers::{REVERSE_BYTES, first_bytes};
 
 use super::Functions;
 

@@ -133,6 +133,7 @@ pub fn first_bytes(len: usize) -> u64 {
     if len < 64 { (1 << len) - 1 } else { u64::MAX }
 }
 
+pub const REVERSE_BYTES: [u8; 16] = [15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0];
 pub const REVERSE_BITS: u64 = 0x8040_2010_0804_0201;
 
 impl Ymm {
@@ -173,7 +174,7 @@ impl Zmm {
 
     #[inline(always)]
     pub fn reverse_groups(self) -> Self {
-        let from = Self::in_every_group([15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0]);
+        let from = Self::in_every_group(REVERSE_BYTES);
         Self(detected!(_mm512_shuffle_epi8(self.0, from.0)))
     }
 
