@@ -1,15 +1,16 @@
 //! The threads that share a batch. Work that cannot be shared stays on the caller's thread.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use smaccel_curve::internals::wipe;
 
 use crate::process::Process;
+use crate::status::lock;
 
 /// Below this many values, waking threads costs more than filling or dropping them.
-const BULK: usize = 1 << 14;
+const BULK: usize = 1 << 15;
 
 const WIPED_PER_TASK: usize = 1 << 18;
 
@@ -46,7 +47,9 @@ impl Workers {
         }
     }
 
-    fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    /// Calls `task` with each number below `count`. It is not generic, as each copy of rayon's code is slow to compile.
+    fn share(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        let work = || (0..count).into_par_iter().with_max_len(1).for_each(task);
         match self {
             // A thread of another pool would run that pool's tasks while it waited. If those run batches too,
             // they nest until its stack overflows.
@@ -72,21 +75,23 @@ impl Workers {
         size: usize,
         work: impl Fn(usize, &mut [T]) + Sync,
     ) {
-        let work = |(index, chunk)| work(index, chunk);
         if self.shares(values.len().div_ceil(size)) {
-            self.install(|| values.par_chunks_mut(size).enumerate().with_max_len(1).for_each(work));
+            let chunks: Vec<_> = values.chunks_mut(size).map(Mutex::new).collect();
+            self.share(chunks.len(), &|index| work(index, &mut lock(&chunks[index])));
         } else {
-            values.chunks_mut(size).enumerate().for_each(work);
+            values.chunks_mut(size).enumerate().for_each(|(index, chunk)| work(index, chunk));
         }
     }
 
     /// A vector whose pages are first touched in parallel.
     pub fn filled<T: Send>(&self, count: usize, value: impl Fn() -> T + Sync) -> Vec<T> {
-        if self.shares(count / BULK) {
-            self.install(|| (0..count).into_par_iter().with_min_len(BULK / 4).map(|_| value()).collect())
-        } else {
-            (0..count).map(|_| value()).collect()
-        }
+        let mut values = Vec::with_capacity(count);
+        self.for_each_chunk(&mut values.spare_capacity_mut()[..count], bulk_chunk(count), |_, slots| {
+            slots.iter_mut().for_each(|slot| _ = slot.write(value()))
+        });
+        // SAFETY: the chunks covered these slots.
+        unsafe { values.set_len(count) };
+        values
     }
 
     pub fn wipe(&self, buffers: [&mut [u8]; 2]) {
@@ -98,12 +103,15 @@ impl Workers {
     /// Drops each value where it lies: a secret that was moved first would wipe only its copy.
     pub fn drop_all<T: Send>(&self, mut values: Vec<T>) {
         let len = values.len();
-        if self.shares(len / BULK) {
-            // SAFETY: a vector may always forget its values.
-            unsafe { values.set_len(0) };
-            let forgotten = values.spare_capacity_mut()[..len].par_iter_mut().with_min_len(BULK / 4);
+        // SAFETY: a vector may always forget its values.
+        unsafe { values.set_len(0) };
+        self.for_each_chunk(&mut values.spare_capacity_mut()[..len], bulk_chunk(len), |_, forgotten| {
             // SAFETY: each is one of those values, and is visited once.
-            self.install(|| forgotten.for_each(|value| unsafe { value.assume_init_drop() }));
-        }
+            forgotten.iter_mut().for_each(|value| unsafe { value.assume_init_drop() })
+        });
     }
+}
+
+fn bulk_chunk(count: usize) -> usize {
+    if count < BULK { BULK } else { BULK / 8 }
 }

@@ -4,6 +4,7 @@ mod items;
 mod packets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Mutex;
 use std::time::Instant;
 
 use crate::backend::Fault;
@@ -11,7 +12,7 @@ use crate::cpu::{CpuBackend, Workers};
 use crate::cuda::CudaBackend;
 use crate::process::Process;
 use crate::scheduler::{Batch, Load, Observation, Placement, Scheduler};
-use crate::status::Ledger;
+use crate::status::{Ledger, lock};
 use crate::{BackendKind, MissingBackend};
 
 /// The CPU's place among the backends.
@@ -97,25 +98,32 @@ fn mean_bytes(count: usize, bytes: impl Fn(usize) -> usize) -> f64 {
     samples.clone().map(|index| bytes(index) as f64).sum::<f64>() / samples.len() as f64
 }
 
-/// Runs the shares at once, the first on this thread, and collects what they leave for the CPU.
-///
-/// All the CPU's work starts from this thread. If it is one of rayon's, it must help that pool rather than wait
-/// for it.
+/// Runs the shares at once, and collects what they leave for the CPU.
 fn together<S: Send, Left: Send>(
-    mut shares: impl ExactSizeIterator<Item = S>,
+    shares: impl ExactSizeIterator<Item = S>,
     run: impl Fn(S) -> Option<Left> + Sync,
 ) -> Vec<Left> {
     if shares.len() == 1 {
         return shares.filter_map(run).collect();
     }
+    let (shares, left): (Vec<_>, _) = (shares.map(Some).map(Mutex::new).collect(), Mutex::new(Vec::new()));
+    on_threads(shares.len(), &|index| {
+        let unfinished = lock(&shares[index]).take().and_then(&run);
+        lock(&left).extend(unfinished);
+    });
+    std::mem::take(&mut lock(&left))
+}
+
+/// Runs task 0 on this thread, and the others on one each.
+///
+/// All the CPU's work starts from this thread. If it is one of rayon's, it must help that pool rather than wait
+/// for it.
+fn on_threads(count: usize, task: &(dyn Fn(usize) + Sync)) {
     std::thread::scope(|scope| {
-        let (own, run) = (shares.next(), &run);
-        let others: Vec<_> = shares.map(|share| scope.spawn(move || run(share))).collect();
-        let own = own.and_then(run);
-        let others =
-            others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        own.into_iter().chain(others.flatten()).collect()
-    })
+        let others: Vec<_> = (1..count).map(|index| scope.spawn(move || task(index))).collect();
+        task(0);
+        others.into_iter().for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+    });
 }
 
 impl Drop for Dispatcher {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use super::parcel::Parcel;
-use super::{QueueStatus, Results};
+use super::QueueStatus;
+use super::order::AnyOrder;
 use crate::Error;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,45 +13,18 @@ pub struct Size {
     pub bytes: usize,
 }
 
-pub type Sender<R> = futures_channel::oneshot::Sender<Result<Parcel<R>, Error>>;
-
-pub enum Reply<A> {
-    One(Sender<A>),
-    Many(Sender<Results<A>>),
-}
-
-impl<A> Reply<A> {
-    /// A caller that has gone is not missed.
-    pub fn send(self, mut results: impl Iterator<Item = Result<A, Error>>) {
-        match self {
-            Self::One(sender) => {
-                drop(sender.send(results.next().unwrap_or(Err(Error::BatchAborted)).map(Parcel::new)))
-            }
-            Self::Many(sender) => drop(sender.send(Ok(Parcel::new(results.collect())))),
-        }
-    }
-
-    pub fn fail(self, error: Error) {
-        match self {
-            Self::One(sender) => drop(sender.send(Err(error))),
-            Self::Many(sender) => drop(sender.send(Err(error))),
-        }
-    }
-}
-
-pub struct Request<T, A> {
-    pub items: Vec<T>,
+pub struct Request {
     pub size: Size,
     pub deadline: Option<Instant>,
-    pub reply: Reply<A>,
+    pub order: Box<dyn AnyOrder>,
 }
 
 /// Requests are numbered as they arrive. Those that leave unrun are returned, to be answered or dropped once the
 /// lock is free: either may run a caller's code.
-pub struct Backlog<T, A> {
+pub struct Backlog {
     capacity: Size,
-    accepted: BTreeMap<u64, Request<T, A>>,
-    waiting: BTreeMap<u64, Request<T, A>>,
+    accepted: BTreeMap<u64, Request>,
+    waiting: BTreeMap<u64, Request>,
     next_number: u64,
     /// No request's is earlier.
     earliest_deadline: Option<Instant>,
@@ -60,7 +33,7 @@ pub struct Backlog<T, A> {
     pub status: QueueStatus,
 }
 
-impl<T, A> Backlog<T, A> {
+impl Backlog {
     pub fn new(capacity: Size) -> Self {
         let (accepted, waiting, status) = Default::default();
         Self { capacity, accepted, waiting, next_number: 0, earliest_deadline: None, ready_items: 0, status }
@@ -71,8 +44,7 @@ impl<T, A> Backlog<T, A> {
     }
 
     pub fn holds_only(&self, number: u64) -> bool {
-        let is_due =
-            |request: &Request<T, A>| request.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let is_due = |request: &Request| request.deadline.is_none_or(|deadline| Instant::now() < deadline);
         self.accepted.len() == 1 && self.waiting.is_empty() && self.accepted.get(&number).is_some_and(is_due)
     }
 
@@ -92,7 +64,7 @@ impl<T, A> Backlog<T, A> {
         }
     }
 
-    pub fn push(&mut self, request: Request<T, A>) -> u64 {
+    pub fn push(&mut self, request: Request) -> u64 {
         self.next_number += 1;
         self.earliest_deadline = self.earliest_deadline.into_iter().chain(request.deadline).min();
         if self.waiting.is_empty() && self.has_room_for(request.size) {
@@ -104,7 +76,7 @@ impl<T, A> Backlog<T, A> {
         self.next_number
     }
 
-    fn accept(&mut self, number: u64, request: Request<T, A>) {
+    fn accept(&mut self, number: u64, request: Request) {
         self.status.items += request.size.items;
         self.status.bytes += request.size.bytes;
         self.ready_items += request.size.items;
@@ -123,7 +95,7 @@ impl<T, A> Backlog<T, A> {
         }
     }
 
-    pub fn abandon(&mut self, number: u64) -> Option<Request<T, A>> {
+    pub fn abandon(&mut self, number: u64) -> Option<Request> {
         let (request, held) = if let Some(request) = self.accepted.remove(&number) {
             self.ready_items -= request.size.items;
             let held = request.size;
@@ -138,7 +110,7 @@ impl<T, A> Backlog<T, A> {
         Some(request)
     }
 
-    pub fn take_expired(&mut self) -> Vec<Request<T, A>> {
+    pub fn take_expired(&mut self) -> Vec<Request> {
         let Some(now) =
             self.earliest_deadline.map(|_| Instant::now()).filter(|now| Some(*now) >= self.earliest_deadline)
         else {
@@ -154,13 +126,13 @@ impl<T, A> Backlog<T, A> {
         expired.into_iter().filter_map(|(number, _)| self.abandon(number)).collect()
     }
 
-    pub fn take_waiting(&mut self) -> Vec<Request<T, A>> {
+    pub fn take_waiting(&mut self) -> Vec<Request> {
         self.status.waiting = 0;
         std::mem::take(&mut self.waiting).into_values().collect()
     }
 
     /// The oldest requests, until they have `items` items. They keep their room until it is released.
-    pub fn take_batch(&mut self, items: usize) -> (Vec<Request<T, A>>, Size) {
+    pub fn take_batch(&mut self, items: usize) -> (Vec<Request>, Size) {
         let (mut batch, mut size) = (Vec::new(), Size::default());
         while size.items < items
             && let Some((_, request)) = self.accepted.pop_first()

@@ -20,17 +20,20 @@
 //! with the load, and the scheduler moves large ones to a GPU. No work runs on a thread that awaits.
 
 mod backlog;
+mod order;
 mod parcel;
 mod pending;
 mod runner;
 mod work;
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Instant;
 
-use backlog::{Reply, Request, Sender, Size};
+use backlog::{Request, Size};
 use futures_channel::oneshot;
+use order::{Order, Reply, Sender};
 pub use pending::{Pending, Refused};
 use runner::Shared;
 pub use work::{OwnedPacket, Queued};
@@ -92,14 +95,16 @@ pub type Results<Output> = Vec<Result<Output, Error>>;
 ///
 /// Clones are handles to the same queue. Requests that are already submitted still run when the last is dropped.
 pub struct Queue<O: Queued<T>, T: Send + 'static> {
-    handle: Arc<Handle<O, T>>,
+    operation: Arc<O>,
+    handle: Arc<Handle>,
     deadline: Option<Instant>,
+    items: PhantomData<fn(T) -> T>,
 }
 
 /// Its threads and its pending requests keep the shared state alive, so this tells when the users have gone.
-struct Handle<O: Queued<T>, T: Send + 'static>(Arc<Shared<O, T>>);
+struct Handle(Arc<Shared>);
 
-impl<O: Queued<T>, T: Send + 'static> Drop for Handle<O, T> {
+impl Drop for Handle {
     fn drop(&mut self) {
         self.0.release_threads();
     }
@@ -107,7 +112,11 @@ impl<O: Queued<T>, T: Send + 'static> Drop for Handle<O, T> {
 
 impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
     pub(crate) fn new(engine: &Engine, operation: O, limits: Limits) -> Self {
-        Self { handle: Arc::new(Handle(Shared::new(engine, operation, limits.capacity))), deadline: None }
+        let operation = Arc::new(operation);
+        let running = Arc::clone(&operation);
+        let run = Box::new(move |engine: &Engine, batch| order::run(&*running, engine, batch));
+        let handle = Arc::new(Handle(Shared::new(engine, run, limits.capacity)));
+        Self { operation, handle, deadline: None, items: PhantomData }
     }
 
     /// Submits an item. If the queue is full, the request waits its turn for room. The limits do not count
@@ -168,17 +177,19 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
         may_wait: bool,
     ) -> Result<Pending<R>, Refused<Vec<T>>> {
         let shared = &self.handle.0;
-        let bytes = items.iter_mut().map(|item| shared.operation.bytes(item)).fold(0, usize::saturating_add);
+        let bytes = items.iter_mut().map(|item| self.operation.bytes(item)).fold(0, usize::saturating_add);
         let ((sender, receiver), size) = (oneshot::channel(), Size { items: items.len(), bytes });
+        let order = Box::new(Order { items, reply: reply(sender) });
+        let entered = shared.enter(Request { size, deadline: self.deadline, order }, may_wait);
         let number =
-            shared.enter(Request { items, size, deadline: self.deadline, reply: reply(sender) }, may_wait)?;
-        Ok(Pending::new(receiver, Some((Arc::clone(shared) as _, number))))
+            entered.map_err(|refused| refused.map(|request| Order::<T, O::Answer>::of(request).items))?;
+        Ok(Pending::new(receiver, Some((Arc::clone(shared), number))))
     }
 }
 
 impl<O: Queued<T>, T: Send + 'static> Clone for Queue<O, T> {
     fn clone(&self) -> Self {
-        Self { handle: Arc::clone(&self.handle), deadline: self.deadline }
+        Self { operation: Arc::clone(&self.operation), handle: Arc::clone(&self.handle), ..*self }
     }
 }
 

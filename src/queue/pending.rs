@@ -8,28 +8,21 @@ use std::task::{Context, Poll, ready};
 use futures_channel::oneshot;
 
 use super::parcel::Parcel;
+use super::runner::Shared;
 use crate::Error;
-
-/// A queue, as its requests see it.
-pub trait Holder: Send + Sync {
-    fn cancel(&self, number: u64);
-
-    /// Runs the request on this thread, if the queue has nothing else.
-    fn run_if_alone(self: Arc<Self>, number: u64);
-}
 
 /// An answer to come. Await it on any runtime, or [`wait`](Self::wait). Dropping it takes its request out of the
 /// queue, unless that is already running.
 #[must_use = "dropping it cancels the request"]
 pub struct Pending<R> {
     receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
-    request: Option<(Arc<dyn Holder>, u64)>,
+    request: Option<(Arc<Shared>, u64)>,
 }
 
 impl<R> Pending<R> {
     pub(super) fn new(
         receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
-        request: Option<(Arc<dyn Holder>, u64)>,
+        request: Option<(Arc<Shared>, u64)>,
     ) -> Self {
         Self { receiver, request }
     }

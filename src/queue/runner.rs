@@ -1,16 +1,15 @@
 //! A queue's threads, and when they start a batch.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures_channel::oneshot;
 use smaccel_curve::internals::MAX_LANES;
 
-use super::backlog::{Backlog, Request, Sender, Size};
-use super::parcel::{Parcel, take_all};
-use super::pending::Holder;
-use super::{Pending, QueueStatus, Queued, Refused};
+use super::backlog::{Backlog, Request, Size};
+use super::order::{Answering, Sender};
+use super::parcel::Parcel;
+use super::{Pending, QueueStatus, Refused};
 use crate::status::lock;
 use crate::{Engine, Error};
 
@@ -24,18 +23,20 @@ const FIRST_BATCH_LIMIT: usize = 512;
 
 const THREAD_IDLE_TIME: Duration = Duration::from_secs(10);
 
-pub struct Shared<O: Queued<T>, T> {
-    pub operation: O,
+type RunBatch = Box<dyn Fn(&Engine, Vec<Request>) -> Answering + Send + Sync>;
+
+pub struct Shared {
+    run: RunBatch,
     engine: Engine,
     cores: usize,
     /// A batch leaves room in the queue for the next to gather.
     largest_batch: usize,
-    state: Mutex<State<T, O::Answer>>,
+    state: Mutex<State>,
     has_work: Condvar,
 }
 
-struct State<T, A> {
-    backlog: Backlog<T, A>,
+struct State {
+    backlog: Backlog,
     batch_limit: usize,
     running_batches: usize,
     running_items: usize,
@@ -48,10 +49,10 @@ struct State<T, A> {
     await_draining: Vec<Sender<()>>,
 }
 
-type Guard<'a, T, A> = MutexGuard<'a, State<T, A>>;
+type Guard<'a> = MutexGuard<'a, State>;
 
-impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
-    pub fn new(engine: &Engine, operation: O, capacity: Size) -> Arc<Self> {
+impl Shared {
+    pub fn new(engine: &Engine, run: RunBatch, capacity: Size) -> Arc<Self> {
         let largest_batch = capacity.items.div_ceil(LARGE_BATCHES).max(1);
         let state = State {
             backlog: Backlog::new(capacity),
@@ -67,7 +68,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         };
         let (engine, cores) = (engine.clone(), engine.dispatcher.cpu.workers.count());
         Arc::new(Self {
-            operation,
+            run,
             engine,
             cores,
             largest_batch,
@@ -77,7 +78,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
     }
 
     /// In a forked child the threads are gone, and one of them may have held the lock.
-    fn state(&self) -> Result<Guard<'_, T, O::Answer>, Error> {
+    fn state(&self) -> Result<Guard<'_>, Error> {
         if self.engine.dispatcher.process.is_current() { Ok(lock(&self.state)) } else { Err(Error::Forked) }
     }
 
@@ -85,11 +86,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         self.state().map(|state| state.backlog.status).unwrap_or_default()
     }
 
-    pub fn enter(
-        self: &Arc<Self>,
-        request: Request<T, O::Answer>,
-        may_wait: bool,
-    ) -> Result<u64, Refused<Vec<T>>> {
+    pub fn enter(self: &Arc<Self>, request: Request, may_wait: bool) -> Result<u64, Refused<Request>> {
         let checked = self.state().and_then(|mut state| {
             if state.is_closed {
                 return Err(Error::QueueClosed);
@@ -106,7 +103,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
                 self.call_for_thread(state);
                 Ok(number)
             }
-            Err(error) => Err(Refused { error, request: request.items }),
+            Err(error) => Err(Refused { error, request }),
         }
     }
 
@@ -121,7 +118,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         }
         drop(state);
         self.has_work.notify_all();
-        waiting.into_iter().for_each(|request| request.reply.fail(Error::QueueClosed));
+        waiting.into_iter().for_each(|request| request.order.fail(Error::QueueClosed));
         Pending::new(receiver, None)
     }
 
@@ -134,7 +131,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
 
     /// A batch starts if a core is free, or if it is not much smaller than those that are running. Otherwise
     /// a trickle of small batches would spend the cores on nearly empty lanes.
-    fn should_start(&self, state: &State<T, O::Answer>) -> bool {
+    fn should_start(&self, state: &State) -> bool {
         let is_comparable = || {
             let usual = (state.running_items / state.running_batches).min(state.batch_limit);
             state.running_batches < LARGE_BATCHES && 2 * state.backlog.ready_items >= usual
@@ -142,7 +139,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         state.backlog.has_ready() && (state.running_groups < self.cores || is_comparable())
     }
 
-    fn call_for_thread(self: &Arc<Self>, mut state: Guard<'_, T, O::Answer>) {
+    fn call_for_thread(self: &Arc<Self>, mut state: Guard<'_>) {
         let is_one_on_its_way = state.threads > state.running_batches + state.sleeping_threads;
         if is_one_on_its_way || !self.should_start(&state) {
             return;
@@ -156,7 +153,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         }
     }
 
-    fn start_thread(self: &Arc<Self>, state: &mut State<T, O::Answer>) -> bool {
+    fn start_thread(self: &Arc<Self>, state: &mut State) -> bool {
         let shared = Arc::clone(self);
         let has_started =
             std::thread::Builder::new().name("smaccel-queue".into()).spawn(move || shared.serve()).is_ok();
@@ -170,7 +167,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
             let expired = state.backlog.take_expired();
             if !expired.is_empty() {
                 drop(state);
-                expired.into_iter().for_each(|request| request.reply.fail(Error::DeadlinePassed));
+                expired.into_iter().for_each(|request| request.order.fail(Error::DeadlinePassed));
                 state = lock(&self.state);
             } else if self.should_start(&state) {
                 (state, has_idled) = (self.run_batch(state), false);
@@ -192,7 +189,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         drained.into_iter().for_each(|sender| _ = sender.send(Ok(Parcel::new(()))));
     }
 
-    fn run_batch<'s>(self: &'s Arc<Self>, mut state: Guard<'s, T, O::Answer>) -> Guard<'s, T, O::Answer> {
+    fn run_batch<'s>(self: &'s Arc<Self>, mut state: Guard<'s>) -> Guard<'s> {
         let limit = state.batch_limit;
         let (batch, size) = state.backlog.take_batch(limit);
         let groups = size.items.div_ceil(MAX_LANES).max(1);
@@ -201,10 +198,8 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         state.running_groups += groups;
         self.call_for_thread(state);
 
-        let (items, replies): (Vec<_>, Vec<_>) =
-            batch.into_iter().map(|request| (request.items, (request.reply, request.size.items))).unzip();
         let start = Instant::now();
-        let results = catch_unwind(AssertUnwindSafe(|| self.operation.run(&self.engine, items)));
+        let answer = (self.run)(&self.engine, batch);
         let elapsed = start.elapsed();
 
         // Room is freed before the answers go, so that a caller who submits again finds it.
@@ -218,13 +213,7 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
             state.batch_limit = (limit / 2).max(self.cores * MAX_LANES).min(limit);
         }
         drop(state);
-
-        match results {
-            Ok(results) => take_all(results, |mut results| {
-                replies.into_iter().for_each(|(reply, count)| reply.send(results.by_ref().take(count)));
-            }),
-            Err(_) => replies.into_iter().for_each(|(reply, _)| reply.fail(Error::BatchAborted)),
-        }
+        answer();
 
         // It counts as running until now, so that callers who submit again as they are answered gather.
         let mut state = lock(&self.state);
@@ -233,16 +222,15 @@ impl<O: Queued<T>, T: Send + 'static> Shared<O, T> {
         state.running_groups -= groups;
         state
     }
-}
 
-impl<O: Queued<T>, T: Send + 'static> Holder for Shared<O, T> {
     /// Any request that this lets in is behind a running batch, or has a thread on its way.
-    fn cancel(&self, number: u64) {
+    pub fn cancel(&self, number: u64) {
         let request = self.state().ok().and_then(|mut state| state.backlog.abandon(number));
         drop(request);
     }
 
-    fn run_if_alone(self: Arc<Self>, number: u64) {
+    /// Runs the request on this thread, if the queue has nothing else.
+    pub fn run_if_alone(self: Arc<Self>, number: u64) {
         let Ok(mut state) = self.state() else { return };
         if state.running_batches > 0 || !state.backlog.holds_only(number) {
             return;
