@@ -82,9 +82,10 @@ impl PacketCipher {
         result: &'a mut Outcome,
     ) -> Option<Checked<'a>> {
         let (key, iv, associated) = (packet.key, packet.iv, packet.associated);
-        let checked =
-            self.key_halves(key).and_then(|keys| Ok((keys, self.first_state(iv)?, self.body_len(packet)?)));
-        let ([key, tweak_key], state, body_len) = checked.inspect_err(|error| *result = Err(*error)).ok()?;
+        let mut refuse = |error| *result = Err(error);
+        let [key, tweak_key] = self.key_halves(key).map_err(&mut refuse).ok()?;
+        let state = self.first_state(iv).map_err(&mut refuse).ok()?;
+        let body_len = self.body_len(packet).map_err(refuse).ok()?;
 
         let len = packet.input().len();
         *result = Ok(self.output_len(len));

@@ -1,6 +1,7 @@
 //! Up to a tile of segments, which share vectors.
 
 use core::array::from_fn;
+use core::mem::{MaybeUninit, replace};
 
 use arrayvec::ArrayVec;
 use bytemuck::Zeroable;
@@ -27,7 +28,34 @@ impl<T: bytemuck::Pod> Drop for Wiped<T> {
 }
 
 /// Room for a group's round keys. Batches under one key never pay for it.
-pub type TableRoom = Option<Wiped<KeyTable>>;
+/// An `Option` would build the table elsewhere, and copy it in.
+pub struct TableRoom {
+    table: MaybeUninit<KeyTable>,
+    is_used: bool,
+}
+
+impl TableRoom {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { table: MaybeUninit::uninit(), is_used: false }
+    }
+
+    fn table(&mut self) -> &mut KeyTable {
+        if !replace(&mut self.is_used, true) {
+            self.table = MaybeUninit::zeroed();
+        }
+        // SAFETY: it was zeroed at its first use, and any bytes make a table.
+        unsafe { self.table.assume_init_mut() }
+    }
+}
+
+impl Drop for TableRoom {
+    fn drop(&mut self) {
+        if self.is_used {
+            wipe(self.table());
+        }
+    }
+}
 
 /// The keys of a group, in one direction.
 #[derive(Clone, Copy)]
@@ -43,10 +71,10 @@ impl<'k> Keys<'k> {
         decrypts: bool,
         room: &'k mut TableRoom,
     ) -> Self {
-        let (mut tile, count, table) = (Wiped::<Tile>::default(), keys.len(), room.get_or_insert_default());
+        let (mut tile, count, table) = (Wiped::<Tile>::default(), keys.len(), room.table());
         tile.0.iter_mut().zip(keys).for_each(|(slot, key)| *slot = *key);
-        backend.expand_many(&tile.0, count, decrypts, &mut table.0);
-        Self::Own(backend, &table.0)
+        backend.expand_many(&tile.0, count, decrypts, table);
+        Self::Own(backend, table)
     }
 
     /// Runs the first `count` blocks, each under the key of its own number.

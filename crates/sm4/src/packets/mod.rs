@@ -106,7 +106,7 @@ impl PacketCipher {
         if self.mode != Mode::Gcm {
             return self.crypt(&mut self.segments(packets, results), threads);
         }
-        let (mut room, mut checked) = (None, Vec::with_capacity(packets.len()));
+        let (mut room, mut checked) = (TableRoom::new(), Vec::with_capacity(packets.len()));
         self.check_all(packets, results, |packet| checked.push(packet));
         for group in checked.chunks_mut(TILE_BLOCKS) {
             let keys = self.keys(group.iter().map(|packet| packet.segment.key), 0, false, &mut room);
@@ -129,7 +129,7 @@ impl PacketCipher {
                 return segments;
             }
         };
-        let (mut room, mut checked) = (None, Vec::with_capacity(packets.len()));
+        let (mut room, mut checked) = (TableRoom::new(), Vec::with_capacity(packets.len()));
         self.check_all(packets, results, |packet| checked.push(packet));
         checked.chunks_mut(TILE_BLOCKS).for_each(|group| prepare(self, group, &mut room));
         for packet in &mut checked {
@@ -140,7 +140,7 @@ impl PacketCipher {
     }
 
     pub fn crypt(&self, segments: &mut [Segment<'_>], threads: Threads<'_>) {
-        let (walk, mut room) = (self.walk(), None);
+        let (walk, mut room) = (self.walk(), TableRoom::new());
         if walk == Walk::Chain {
             segments.sort_unstable_by_key(|segment| Reverse(segment.output.len()));
         }

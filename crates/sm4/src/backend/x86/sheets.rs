@@ -71,9 +71,9 @@ impl<'a> Pass<'a> {
     #[inline(always)]
     fn add(&mut self, walk: Walk, run: &mut Run<'a>) -> usize {
         let (len, part) = (run.data.len().min((SETS - self.used) * SET_LEN), InOutBuf::from(&mut [][..]));
-        let (part, rest) = replace(&mut run.data, part).split_at(len);
+        let (mut part, rest) = replace(&mut run.data, part).split_at(len);
         let (before, sets) = (*run.state, len.div_ceil(SET_LEN));
-        feed(walk, run.state, part.get_in(), self.sheet[self.used..].as_flattened_mut());
+        feed(walk, run.state, part.reborrow(), self.sheet[self.used..].as_flattened_mut());
         self.columns[self.used..].fill(run.key as u8);
         self.parts.push((before, part));
         (run.data, self.used) = (rest, self.used + sets);
@@ -86,10 +86,10 @@ impl<'a> Pass<'a> {
             RunKeys::Shared(keys) => planes::crypt(&keys, &mut self.sheet),
             RunKeys::Own(table) => planes::crypt(&SetKeys::new(table, self.columns), &mut self.sheet),
         });
-        let mut sets = &self.sheet[..];
+        let mut sets = &mut self.sheet[..];
         for (before, part) in &mut self.parts {
-            finish(walk, *before, sets.as_flattened(), part.reborrow());
-            sets = &sets[part.len().div_ceil(SET_LEN)..];
+            finish(walk, *before, sets.as_flattened_mut(), part.reborrow());
+            sets = &mut sets[part.len().div_ceil(SET_LEN)..];
             wipe(before);
         }
         self.parts.clear();
@@ -97,14 +97,15 @@ impl<'a> Pass<'a> {
     }
 }
 
-/// Sets the vectors to encrypt, and moves `state` past `input`.
+/// Sets the vectors to encrypt, and moves `state` past the data. XTS's masks wait in the output.
 #[inline(always)]
-fn feed(walk: Walk, state: &mut Block, input: &[u8], vectors: &mut [Zmm]) {
+fn feed(walk: Walk, state: &mut Block, data: InOutBuf<'_, '_, u8>, vectors: &mut [Zmm]) {
+    let input = data.get_in();
     match walk {
-        Walk::Alone => load(input, vectors, |blocks| blocks),
+        Walk::Alone => load(input, vectors),
         Walk::Chain => unreachable!("CBC encryption takes a lane"),
         Walk::Unchain => {
-            load(input, vectors, |blocks| blocks);
+            load(input, vectors);
             *state = *input.last_chunk().unwrap_or(state);
         }
         Walk::Count128 | Walk::Count32 => {
@@ -113,16 +114,17 @@ fn feed(walk: Walk, state: &mut Block, input: &[u8], vectors: &mut [Zmm]) {
         }
         Walk::Xts(standard) => {
             let (mut masks, mut last) = (Masks::new(standard, *state), Zmm::zeroed());
-            load(
-                input,
+            let place = input.len() % VECTOR_LEN / BLOCK_LEN;
+            rewrite(
                 vectors,
+                data,
                 #[inline(always)]
-                |blocks| {
+                |vector, blocks| {
                     last = masks.next();
-                    blocks.xor(last)
+                    *vector = blocks.xor(last);
+                    last
                 },
             );
-            let place = input.len() % VECTOR_LEN / BLOCK_LEN;
             *state = must_cast::<_, [Block; 4]>(if place == 0 { masks.next() } else { last })[place];
         }
     }
@@ -130,53 +132,54 @@ fn feed(walk: Walk, state: &mut Block, input: &[u8], vectors: &mut [Zmm]) {
 
 /// Writes the output, given the encrypted vectors and the state that they were made from.
 #[inline(always)]
-fn finish(walk: Walk, state: Block, vectors: &[Zmm], data: InOutBuf<'_, '_, u8>) {
+fn finish(walk: Walk, state: Block, vectors: &mut [Zmm], data: InOutBuf<'_, '_, u8>) {
     match walk {
-        Walk::Alone | Walk::Chain => store(vectors, data, |blocks, _| blocks),
+        Walk::Alone | Walk::Chain => rewrite(vectors, data, |blocks, _| *blocks),
         Walk::Unchain => {
             let mut before = Zmm::in_every_group(state);
-            store(
+            rewrite(
                 vectors,
                 data,
                 #[inline(always)]
                 |blocks, input| blocks.xor(input.after(replace(&mut before, input))),
             );
         }
-        Walk::Count128 | Walk::Count32 => store(vectors, data, Zmm::xor),
-        Walk::Xts(standard) => {
-            let mut masks = Masks::new(standard, state);
-            store(
-                vectors,
-                data,
-                #[inline(always)]
-                |blocks, _| blocks.xor(masks.next()),
-            );
-        }
+        Walk::Count128 | Walk::Count32 => rewrite(vectors, data, add),
+        Walk::Xts(_) => rewrite(vectors, data.into_out().into(), add),
     }
 }
 
 #[inline(always)]
-fn load(input: &[u8], vectors: &mut [Zmm], mut change: impl FnMut(Zmm) -> Zmm) {
+fn add(blocks: &mut Zmm, addend: Zmm) -> Zmm {
+    blocks.xor(addend)
+}
+
+#[inline(always)]
+fn load(input: &[u8], vectors: &mut [Zmm]) {
     let (whole, rest) = input.as_chunks::<VECTOR_LEN>();
     for (vector, bytes) in vectors.iter_mut().zip(whole) {
-        *vector = change(pod_read_unaligned(bytes));
+        *vector = pod_read_unaligned(bytes);
     }
     if !rest.is_empty() {
-        vectors[whole.len()] = change(Zmm::load_part(rest));
+        vectors[whole.len()] = Zmm::load_part(rest);
     }
 }
 
 /// `output` is given each of the vectors, and the input in its place.
 #[inline(always)]
-fn store(vectors: &[Zmm], mut data: InOutBuf<'_, '_, u8>, mut output: impl FnMut(Zmm, Zmm) -> Zmm) {
+fn rewrite(
+    vectors: &mut [Zmm],
+    mut data: InOutBuf<'_, '_, u8>,
+    mut output: impl FnMut(&mut Zmm, Zmm) -> Zmm,
+) {
     let whole = data.len() / VECTOR_LEN;
-    for (i, &vector) in vectors[..whole].iter().enumerate() {
+    for (i, vector) in vectors[..whole].iter_mut().enumerate() {
         let input = pod_read_unaligned(&data.get_in().as_chunks::<VECTOR_LEN>().0[i]);
         data.get_out().as_chunks_mut::<VECTOR_LEN>().0[i].copy_from_slice(bytes_of(&output(vector, input)));
     }
     let start = whole * VECTOR_LEN;
     if start < data.len() {
-        output(vectors[whole], Zmm::load_part(&data.get_in()[start..]))
+        output(&mut vectors[whole], Zmm::load_part(&data.get_in()[start..]))
             .store_part(&mut data.get_out()[start..]);
     }
 }
