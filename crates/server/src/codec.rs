@@ -1,4 +1,4 @@
-//! Reads requests within the limits. Their bytes are charged as they arrive.
+//! Reads requests within the limits, and writes responses. A request's bytes are charged as they arrive.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -6,12 +6,12 @@ use bytes::Buf;
 use futures_util::TryStreamExt;
 use http_body_util::{BodyExt, BodyStream, StreamBody};
 use prost::Message;
-use tonic::codec::{DecodeBuf, Decoder};
+use tonic::codec::{DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::{Code, Streaming};
 
 use crate::budget::{BYTES_PER_ITEM, Budget, Charge};
 use crate::config::Limits;
-use crate::proto::{Bytes, Request, Status};
+use crate::proto::{Bytes, Request, Response, Status};
 use crate::refusal::Refusal;
 
 /// gRPC's flag and length, before each message.
@@ -69,6 +69,19 @@ impl Decoder for RequestDecoder {
             }
         });
         Ok(Some(Received { id, request, charge }))
+    }
+}
+
+/// Makes room for a whole response first. A buffer that grew as it was filled would be copied again and again.
+pub struct ResponseEncoder;
+
+impl Encoder for ResponseEncoder {
+    type Item = Response;
+    type Error = tonic::Status;
+
+    fn encode(&mut self, response: Response, target: &mut EncodeBuf<'_>) -> Result<(), tonic::Status> {
+        target.reserve(response.encoded_len());
+        response.encode(target).map_err(|error| tonic::Status::from_error(error.into()))
     }
 }
 

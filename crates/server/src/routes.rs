@@ -11,14 +11,13 @@ use hyper::body::Incoming;
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
 use tonic::body::Body;
-use tonic::codec::{BufferSettings, EncodeBody};
+use tonic::codec::EncodeBody;
 use tonic::codegen::Service;
-use tonic_prost::ProstEncoder;
 
 use crate::access::{Caller, Callers};
 use crate::budget::{Budget, Charge};
 use crate::calls::{self, Responses};
-use crate::codec::Requests;
+use crate::codec::{Requests, ResponseEncoder};
 use crate::config::{Limits, StartError};
 use crate::metrics::Metrics;
 use crate::proto::DESCRIPTORS;
@@ -135,9 +134,8 @@ impl Routes {
         };
         let held = (slot, in_use);
         let responses = responses.inspect(move |_| _ = &held);
-        let encoder = ProstEncoder::new(BufferSettings::default());
         Ok(typed(
-            Body::new(EncodeBody::new_server(encoder, responses, None, Default::default(), None)),
+            Body::new(EncodeBody::new_server(ResponseEncoder, responses, None, Default::default(), None)),
             "application/grpc",
         ))
     }
