@@ -78,6 +78,9 @@ INLINE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
 // Each hexadecimal digit of the selector names a byte: 0 to 3 in `a`, and 4 to 7 in `b`.
 INLINE u32 pick_bytes(u32 a, u32 b, u32 selector) { return __byte_perm(a, b, selector); }
 
+// `sum` plus the products of matching bytes.
+INLINE u32 dot_bytes(u32 a, u32 b, u32 sum) { return __dp4a(a, b, sum); }
+
 // Keeps the compiler from regrouping a sum that is written to be shared.
 INLINE u32 opaque(u32 word) {
   asm("" : "+r"(word));
@@ -146,6 +149,12 @@ inline u32 swap_bytes(u32 word) {
 inline u32 pick_bytes(u32 a, u32 b, u32 selector) {
   auto byte = [=](u32 i) { return u32(u8((u64{b} << 32 | a) >> 8 * (selector >> 4 * i & 7))) << 8 * i; };
   return byte(0) | byte(1) | byte(2) | byte(3);
+}
+
+inline u32 dot_bytes(u32 a, u32 b, u32 sum) {
+  for (u32 shift = 0; shift < 32; shift += 8)
+    sum += u8(a >> shift) * u8(b >> shift);
+  return sum;
 }
 
 inline u32 opaque(u32 word) { return word; }

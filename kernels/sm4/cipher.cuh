@@ -15,22 +15,24 @@ struct Block {
 };
 
 class Tables {
-  // A row of 256 bytes for each index: 32 copies of its entry, then 32 of that entry rotated by a byte.
-  // Then one byte permutation forms an address. Four tables would not fit every card.
+  // Two tables, with a row of 32 copies for each index. The second's entries are rotated by a byte. Four
+  // tables would not fit every card.
+  static constexpr u32 ROW_BYTES = 128, TABLE_BYTES = 256 * ROW_BYTES;
   const u8 *rows;
   u32 bank_offset;
 
   template <u32 BYTE> INLINE u32 entry(u32 word, u32 table) const {
-    u32 offset = pick_bytes(word, bank_offset, 0x5504 | BYTE << 4);
-    return *reinterpret_cast<const u32 *>(rows + offset + 128 * table);
+    // A dot product runs on the multiplier, which is otherwise idle.
+    u32 offset = dot_bytes(word, ROW_BYTES << 8 * BYTE, bank_offset);
+    return *reinterpret_cast<const u32 *>(rows + offset + TABLE_BYTES * table);
   }
 
 public:
   // Every thread of the block must call this.
   INLINE Tables(u32 thread) : bank_offset(thread % 32 * 4) {
     auto entry = [](u32 place) {
-      u32 word = SM4_ROUND_TABLE.words[place / 64];
-      return place % 64 < 32 ? word : rotate_left(word, 8);
+      u32 word = SM4_ROUND_TABLE.words[place / 32 % 256];
+      return place < TABLE_BYTES / 4 ? word : rotate_left(word, 8);
     };
     rows = reinterpret_cast<const u8 *>(shared_words<SM4_SHARED_BYTES / 4>(entry));
   }

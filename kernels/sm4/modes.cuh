@@ -5,8 +5,7 @@
 
 namespace sm4 {
 
-// Blocks are added as they are stored, which spares swapping their bytes.
-INLINE AbiBlock operator^(AbiBlock a, AbiBlock b) {
+INLINE Block operator^(Block a, const Block &b) {
   UNROLL
   for (int i = 0; i < 4; i++)
     a.words[i] ^= b.words[i];
@@ -59,20 +58,22 @@ template <bool DECRYPTS> INLINE void ecb(const Tables &tables, const Share &shar
 // The team must be one thread.
 INLINE void cbc_encrypt(const Tables &tables, const Share &share) {
   Cipher<false> cipher(tables, share.key);
-  AbiBlock previous = stored(share.state);
-  for (u64 i = 0; i < share.blocks(); i++)
-    share.target[i] = previous = stored(cipher(read(previous ^ share.source[i])));
+  Block previous = share.state;
+  for (u64 i = 0; i < share.blocks(); i++) {
+    previous = cipher(previous ^ read(share.source[i]));
+    share.target[i] = stored(previous);
+  }
 }
 
 // In place, the team must be one thread: a block's neighbour would overwrite it.
 INLINE void cbc_decrypt(const Tables &tables, const Share &share) {
   Cipher<true> cipher(tables, share.key);
-  AbiBlock previous = stored(share.state);
+  Block previous = share.state;
   for (u64 i = share.first; i < share.blocks(); i += share.stride) {
     if (share.stride > 1 && i > 0)
-      previous = share.source[i - 1];
-    AbiBlock block = share.source[i];
-    share.target[i] = stored(cipher(read(block))) ^ previous;
+      previous = read(share.source[i - 1]);
+    Block block = read(share.source[i]);
+    share.target[i] = stored(cipher(block) ^ previous);
     previous = block;
   }
 }
@@ -89,7 +90,7 @@ INLINE void ctr(const Tables &tables, const Share &share) {
   for (u64 i = share.first; 16 * i < share.bytes; i += share.stride) {
     Block stream = cipher(plus(share.state, i));
     if (i < share.blocks()) {
-      share.target[i] = stored(stream) ^ share.source[i];
+      share.target[i] = stored(stream ^ read(share.source[i]));
       continue;
     }
     const u8 *source = reinterpret_cast<const u8 *>(share.source + i);
