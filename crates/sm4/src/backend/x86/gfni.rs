@@ -95,10 +95,9 @@ macro_rules! gfni {
 
             #[inline(always)]
             fn add_round_function(sum: $words, input: $words) -> $words {
-                // One rotation goes before its inversion, while the first inversion has the port.
-                let (next, rotated) = (input.second_diffusion(), input.rotate_bytes::<3>());
-                let (last, own) = (affine!(rotated.map_inverse(DIFFUSIONS[2])), input.first_diffusion());
-                sum.xor3(own, next.rotate_bytes::<1>()).xor3(next.rotate_bytes::<2>(), last)
+                let next = input.second_diffusion();
+                let (last, own) = (affine!(input.map_inverse(DIFFUSIONS[2])), input.first_diffusion());
+                sum.xor3(own, next.rotate_bytes::<1>()).xor3(next.rotate_bytes::<2>(), last.rotate_bytes::<3>())
             }
         }
     };
