@@ -14,6 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     )?;
     tonic_prost_build::configure()
         .build_server(false)
+        .codec_path("crate::buffers::SizingCodec")
         .bytes(".")
         .skip_debug([".smaccel.v1.Item", ".smaccel.v1.Answer"])
         .compile_fds(descriptors)?;

@@ -1,12 +1,18 @@
 //! The Rust client.
 
 use std::fmt;
+use std::task::{Context, Poll};
 
-use futures_util::Stream;
+use futures_util::future::MapOk;
+use futures_util::{Stream, TryFutureExt};
+use http_body_util::StreamBody;
+use tonic::body::Body;
+use tonic::codegen::Service;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 use tonic::{Status, Streaming};
 
+use crate::buffers::with_leads;
 use crate::proto::generated::crypto_client::CryptoClient;
 use crate::proto::{Request, Response};
 
@@ -17,8 +23,27 @@ const MAX_FRAME_LEN: u32 = 256 << 10;
 /// One connection to a server, which it makes again if it breaks. Clones share it.
 #[derive(Clone)]
 pub struct Client {
-    stub: CryptoClient<Channel>,
+    stub: CryptoClient<Connection>,
     authorization: Option<AsciiMetadataValue>,
+}
+
+#[derive(Clone)]
+struct Connection(Channel);
+
+impl Service<http::Request<Body>> for Connection {
+    type Response = http::Response<Body>;
+    type Error = tonic::transport::Error;
+    type Future = MapOk<tonic::transport::channel::ResponseFuture, fn(Self::Response) -> Self::Response>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        self.0.poll_ready(context)
+    }
+
+    fn call(&mut self, request: http::Request<Body>) -> Self::Future {
+        self.0
+            .call(request)
+            .map_ok(|response| response.map(|body| Body::new(StreamBody::new(with_leads(body)))))
+    }
 }
 
 /// A client's credentials, and whom it trusts.
@@ -72,7 +97,10 @@ impl ClientBuilder {
             authorization.map_err(|_| Status::invalid_argument("a token is one line of ASCII"))?;
         authorization.iter_mut().for_each(|value| value.set_sensitive(true));
         let channel = endpoint.connect().await.map_err(|error| Status::from_error(error.into()))?;
-        Ok(Client { stub: CryptoClient::new(channel).max_decoding_message_size(usize::MAX), authorization })
+        Ok(Client {
+            stub: CryptoClient::new(Connection(channel)).max_decoding_message_size(usize::MAX),
+            authorization,
+        })
     }
 }
 

@@ -1,17 +1,18 @@
-//! Reads requests within the limits, and writes responses. A request's bytes are charged as they arrive.
+//! Reads requests within the limits. Their bytes are charged as they arrive.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Buf;
 use futures_util::TryStreamExt;
-use http_body_util::{BodyExt, BodyStream, StreamBody};
+use http_body_util::StreamBody;
 use prost::Message;
-use tonic::codec::{DecodeBuf, Decoder, EncodeBuf, Encoder};
+use tonic::codec::{DecodeBuf, Decoder};
 use tonic::{Code, Streaming};
 
 use crate::budget::{BYTES_PER_ITEM, Budget, Charge};
+use crate::buffers::with_leads;
 use crate::config::Limits;
-use crate::proto::{Bytes, Request, Response, Status};
+use crate::proto::{Bytes, Request, Status};
 use crate::refusal::Refusal;
 
 /// gRPC's flag and length, before each message.
@@ -72,19 +73,6 @@ impl Decoder for RequestDecoder {
     }
 }
 
-/// Makes room for a whole response first. A buffer that grew as it was filled would be copied again and again.
-pub struct ResponseEncoder;
-
-impl Encoder for ResponseEncoder {
-    type Item = Response;
-    type Error = tonic::Status;
-
-    fn encode(&mut self, response: Response, target: &mut EncodeBuf<'_>) -> Result<(), tonic::Status> {
-        target.reserve(response.encoded_len());
-        response.encode(target).map_err(|error| tonic::Status::from_error(error.into()))
-    }
-}
-
 pub struct Requests {
     messages: Streaming<Received>,
     limits: Limits,
@@ -94,7 +82,7 @@ impl Requests {
     pub fn new(body: hyper::body::Incoming, memory: &Budget, limits: Limits) -> Self {
         let arrived = Arc::new(Mutex::new(memory.charge(0)));
         let decoder = RequestDecoder { max_items: limits.items, arrived: Arc::clone(&arrived) };
-        let frames = BodyStream::new(body.map_err(|error| tonic::Status::from_error(error.into())));
+        let frames = with_leads(body).map_err(|error| tonic::Status::from_error(error.into()));
         let charged = frames.and_then(move |frame| {
             let len = frame.data_ref().map_or(0, Bytes::len);
             let fits = arrived.lock().unwrap_or_else(PoisonError::into_inner).try_add(len);

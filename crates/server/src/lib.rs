@@ -23,6 +23,7 @@ pub mod proto;
 
 mod access;
 mod budget;
+mod buffers;
 mod calls;
 mod client;
 mod codec;

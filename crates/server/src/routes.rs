@@ -16,8 +16,9 @@ use tonic::codegen::Service;
 
 use crate::access::{Caller, Callers};
 use crate::budget::{Budget, Charge};
+use crate::buffers::SizingCodec;
 use crate::calls::{self, Responses};
-use crate::codec::{Requests, ResponseEncoder};
+use crate::codec::Requests;
 use crate::config::{Limits, StartError};
 use crate::metrics::Metrics;
 use crate::proto::DESCRIPTORS;
@@ -134,8 +135,9 @@ impl Routes {
         };
         let held = (slot, in_use);
         let responses = responses.inspect(move |_| _ = &held);
+        let encoder = SizingCodec::<_, ()>::default();
         Ok(typed(
-            Body::new(EncodeBody::new_server(ResponseEncoder, responses, None, Default::default(), None)),
+            Body::new(EncodeBody::new_server(encoder, responses, None, Default::default(), None)),
             "application/grpc",
         ))
     }
