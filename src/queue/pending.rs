@@ -3,7 +3,7 @@
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 
 use futures_channel::oneshot;
 
@@ -35,11 +35,14 @@ impl<R> Pending<R> {
 
     /// Blocks this thread until the answer comes. A lone request may run on it, which saves waking two threads. Do
     /// not call it on an async worker, or in a rayon task, whose threads the batch may need.
-    pub fn wait(self) -> Result<R, Error> {
+    pub fn wait(mut self) -> Result<R, Error> {
         if let Some((queue, number)) = &self.request {
             Arc::clone(queue).run_if_alone(*number);
         }
-        pollster::block_on(self)
+        match Pin::new(&mut self).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(answer) => answer,
+            Poll::Pending => pollster::block_on(self),
+        }
     }
 }
 
