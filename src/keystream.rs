@@ -68,8 +68,9 @@ struct Block {
 #[derive(Default)]
 #[repr(align(128))]
 struct Desk {
-    block: Option<Block>,
-    prepared: u64,
+    block: Mutex<Option<Block>>,
+    /// Outside the lock, so that asking for the status never waits for a caller, or turns one away.
+    prepared: AtomicU64,
 }
 
 #[derive(Default)]
@@ -81,7 +82,7 @@ struct Stock {
 
 struct Shared {
     block_len: usize,
-    desks: Vec<Mutex<Desk>>,
+    desks: Vec<Desk>,
     stock: Mutex<Stock>,
     has_work: Condvar,
     computed: AtomicU64,
@@ -105,7 +106,7 @@ impl KeystreamPool {
         let desks = std::thread::available_parallelism().map_or(1, usize::from).min(blocks / 2);
         let shared = Arc::new(Shared {
             block_len,
-            desks: (0..desks).map(|_| Mutex::default()).collect(),
+            desks: (0..desks).map(|_| Desk::default()).collect(),
             stock: Mutex::new(Stock { spent, ..Stock::default() }),
             has_work: Condvar::new(),
             computed: AtomicU64::new(0),
@@ -138,7 +139,7 @@ impl KeystreamPool {
             KeystreamStatus { ready_bytes: 0, prepared: 0, computed: self.shared.computed.load(Relaxed) };
         if self.process.is_current() {
             status.ready_bytes = lock(&self.shared.stock).ready.len() * self.shared.block_len;
-            status.prepared = self.shared.desks.iter().map(|desk| lock(desk).prepared).sum();
+            status.prepared = self.shared.desks.iter().map(|desk| desk.prepared.load(Relaxed)).sum();
         }
         status
     }
@@ -157,18 +158,20 @@ impl Shared {
         // An empty packet gets an IV of its own too.
         let room = len.max(1).checked_next_multiple_of(BLOCK_LEN).filter(|&room| room <= self.block_len)?;
         let (before, from_own) = self.desks.split_at(NUMBER.with(|number| number % self.desks.len()));
-        let desk = &mut *from_own.iter().chain(before).find_map(|desk| desk.try_lock().ok())?;
+        let (desk, mut block) =
+            from_own.iter().chain(before).find_map(|desk| Some((desk, desk.block.try_lock().ok()?)))?;
 
-        if desk.block.as_ref().is_none_or(|block| block.used + room > self.block_len) {
+        if block.as_ref().is_none_or(|block| block.used + room > self.block_len) {
             let mut stock = lock(&self.stock);
-            if let Some(spent) = mem::replace(&mut desk.block, stock.ready.pop()) {
+            if let Some(spent) = mem::replace(&mut *block, stock.ready.pop()) {
                 stock.spent.push(spent.stream);
                 self.has_work.notify_one();
             }
         }
-        let block = desk.block.as_mut()?;
+        let block = block.as_mut()?;
         let start = block.used;
-        (block.used, desk.prepared) = (start + room, desk.prepared + 1);
+        block.used += room;
+        desk.prepared.fetch_add(1, Relaxed);
         add(&block.stream[start..][..len]);
         Some(block.iv.wrapping_add((start / BLOCK_LEN) as u128).to_be_bytes())
     }
