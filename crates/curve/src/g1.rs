@@ -71,7 +71,7 @@ fn square_root(square: &Fq) -> Fq {
 impl G1Sum {
     /// `[k]base` for each pair, without the inversion that an affine result costs.
     pub fn multiple_each(isa: Isa, bases: &[G1], scalars: &[Scalar]) -> PerLane<Self> {
-        across_lanes!(isa, Q, bases.len(), |F, items| {
+        across_lanes!(isa.for_items(bases.len()), Q, bases.len(), |F, items| {
             let base = Projective::from(Affine::<F>::pack(&bases[items.clone()]));
             mul_glv(&base, &scalars[items.clone()]).unpack::<Self>(items.len())
         })
@@ -105,6 +105,13 @@ fn accumulate_each(
     starts: Option<&[G1Sum]>,
     scalars: &[Scalar],
 ) -> PerLane<G1Sum> {
+    let spread = if_few!(isa, Q, scalars.len(), |F, i| {
+        let sum = crate::window_runs::multiple::<Affine<F>, _, _>(table, &scalars[i], Projective::add);
+        starts.map_or(sum, |starts| sum.add(&Projective::splat(&starts[i]))).unpack::<G1Sum>(1)[0]
+    });
+    if let Some(sums) = spread {
+        return sums;
+    }
     across_lanes!(isa, Q, scalars.len(), |F, items| {
         let start = starts.map(|starts| Projective::pack(&starts[items.clone()]));
         table.sum::<Affine<F>, _>(start, &scalars[items.clone()]).unpack::<G1Sum>(items.len())

@@ -88,7 +88,7 @@ impl Element for G2 {
     }
 
     fn mul_each(isa: Isa, bases: &[Self], scalars: &[Scalar]) -> PerLane<Self> {
-        across_lanes!(isa, Q, bases.len(), |F, items| {
+        across_lanes!(isa.for_items(bases.len()), Q, bases.len(), |F, items| {
             let base = Projective::from(Affine::<Fq2<F>>::pack(&bases[items.clone()]));
             mul_gls(&base, &scalars[items.clone()]).to_affine().unpack::<Self>(items.len())
         })
@@ -99,6 +99,14 @@ impl Element for G2 {
     }
 
     fn mul_table_each(isa: Isa, table: &Table<Q>, scalars: &[Scalar]) -> PerLane<Self> {
+        let spread = if_few!(isa, Q, scalars.len(), |F, i| {
+            let add = crate::variable_base::Group::add;
+            let sum = crate::window_runs::multiple::<Affine<Fq2<F>>, _, _>(table, &scalars[i], add);
+            sum.unpack::<Projective<Fq2<Fq>>>(1)[0].to_affine()
+        });
+        if let Some(points) = spread {
+            return points;
+        }
         across_lanes!(isa, Q, scalars.len(), |F, items| {
             table
                 .sum::<Affine<Fq2<F>>, _>(None, &scalars[items.clone()])

@@ -178,6 +178,13 @@ impl Element for Gt {
     }
 
     fn mul_table_each(isa: Isa, table: &Table<Q>, scalars: &[Scalar]) -> PerLane<Self> {
+        let spread = if_few!(isa, Q, scalars.len(), |F, i| {
+            let sum = crate::window_runs::multiple::<Torus<F>, _, _>(table, &scalars[i], Fq12::mul);
+            sum.conjugate().conjugate_over_self().unpack::<Self>(1)[0]
+        });
+        if let Some(powers) = spread {
+            return powers;
+        }
         across_lanes!(isa, Q, scalars.len(), |F, items| {
             let sum = table.sum::<Torus<F>, _>(None, &scalars[items.clone()]);
             sum.conjugate().conjugate_over_self().unpack::<Self>(items.len())

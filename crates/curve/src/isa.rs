@@ -79,6 +79,11 @@ impl Isa {
         Self::ifma().or_else(Self::mulx).unwrap_or(Self::PORTABLE)
     }
 
+    /// For work that cannot be spread: MULX is faster than one of IFMA's lanes.
+    pub(crate) fn for_items(self, count: usize) -> Self {
+        Self::mulx().filter(|_| count == 1 && Self::ifma() == Some(self)).unwrap_or(self)
+    }
+
     pub fn name(self) -> &'static str {
         match self.0 {
             Kind::Portable => "portable",

@@ -40,6 +40,8 @@ mod sm2;
 mod spread;
 mod stored_lines;
 mod variable_base;
+#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+mod window_runs;
 
 #[cfg(test)]
 mod tests;

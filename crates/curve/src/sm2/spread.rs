@@ -1,52 +1,22 @@
 //! One scalar multiplication, spread over eight lanes.
 
-use bytemuck::Zeroable;
-
 use super::affine::{Affine, Point};
 use super::jacobian::Jacobian;
 use super::{B, Base, Fp, P, Scalar};
 use crate::coords::Coords;
 use crate::field::{Indices, Ring, Spreadable};
-use crate::fixed_base::{Entry, Table, WINDOW_BITS, WINDOWS};
+use crate::fixed_base::{Entry, Table};
 use crate::isa::MAX_LANES;
 use crate::limbs;
-use crate::recode::{Digit, odd_windows};
 use crate::variable_base::Group;
+use crate::window_runs::{run_sums, totals};
 
-/// Where each lane's run of windows starts.
-const FIRST_WINDOWS: [usize; MAX_LANES + 1] = [0, 6, 12, 18, 23, 28, 33, 38, WINDOWS];
-const LONGEST_RUN: usize = 6;
-
-/// Each lane sums a run of windows, and a tree adds the runs. A sum of neighbouring runs is smaller than the next
-/// run's, so only the last addition can wrap around the order and meet an exceptional case.
+/// A sum of neighbouring runs of windows is smaller than the next run's, so only the last addition can wrap around the
+/// order and meet an exceptional case.
 pub fn base_mul<F: Base + Spreadable>(table: &Table<P>, scalar: &Scalar) -> Jacobian<Fp> {
-    let (digits, columns) =
-        (odd_windows::<_, WINDOW_BITS, WINDOWS>(core::slice::from_ref(scalar)), F::columns(table));
-    let entries = |step: usize| {
-        let (mut entries, mut negative, mut lanes) = (Affine::<F>::zeroed(), 0, 0);
-        for lane in (0..MAX_LANES).filter(|&lane| FIRST_WINDOWS[lane] + step < FIRST_WINDOWS[lane + 1]) {
-            let (window, mut found) = (FIRST_WINDOWS[lane] + step, Affine::<F>::zeroed());
-            let Digit { indices, negative: sign } = digits.0[window];
-            F::lookup(&columns[2 * window..], &[indices[0]; MAX_LANES], found.coords_mut());
-            entries = entries.select(&found, 1 << lane);
-            (negative, lanes) = (negative | sign << lane, lanes | 1 << lane);
-        }
-        (entries.select(&entries.neg(), negative), lanes)
-    };
-    let mut sums = entries(0).0.to_sum();
-    for (entries, lanes) in (1..LONGEST_RUN).map(entries) {
-        sums = sums.select(&sums.add_distinct_affine(&entries), lanes);
-    }
-    for distance in [1, 2] {
-        let from: Indices = core::array::from_fn(|lane| lane as u8 ^ distance);
-        sums = sums.add_distinct(&permuted(&sums, &from));
-    }
-    let halves = sums.unpack::<Jacobian<Fp>>(5);
+    let sums = run_sums::<Affine<F>, _, _>(table, scalar);
+    let halves = totals(sums, MAX_LANES / 2, Jacobian::add_distinct).unpack::<Jacobian<Fp>>(5);
     halves[0].add(&halves[4])
-}
-
-fn permuted<F: Base + Spreadable>(points: &Jacobian<F>, from: &Indices) -> Jacobian<F> {
-    inlined!(F, Jacobian { x: points.x.permute(from), y: points.y.permute(from), z: points.z.permute(from) })
 }
 
 /// Montgomery's ladder on x alone, by Izu and Takagi's formulas, which have no exceptional case. A step's

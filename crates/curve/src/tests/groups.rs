@@ -55,6 +55,8 @@ fn multiplication_laws<E: Element>(
             bytes(&expected),
             "{isa:?}"
         );
+        let one_by_one: Vec<E> = scalars.chunks(1).flat_map(|k| E::mul_table_each(isa, table, k)).collect();
+        assert_eq!(bytes(&one_by_one), bytes(&expected), "{isa:?}");
         let twice = E::mul_each(isa, &E::mul_table_each(isa, table, &shifted), scalars);
         assert_eq!(bytes(&twice), bytes(&E::mul_table_each(isa, table, &products)), "{isa:?}");
     }
