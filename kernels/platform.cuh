@@ -105,7 +105,7 @@ template <u32 COUNT, class Word> INLINE const u32 *shared_words(Word word) {
 #define INLINE inline
 #define OUTLINE
 #define CONSTANT static const
-#define UNROLL
+#define UNROLL _Pragma("GCC unroll 9")
 #define NO_UNROLL
 
 // A field multiplication is a product and a reduction, which cost about the same.
@@ -129,9 +129,10 @@ public:
   }
 
   void add_product(u32 &low, u32 &high, u32 a, u32 b) {
-    u64 product = u64{a} * b;
-    low = add(low, u32(product));
-    high = add(high, u32(product >> 32));
+    u64 addend = u64{a} * b + flag, sum = (u64{high} << 32 | low) + addend;
+    flag = sum < addend;
+    low = u32(sum);
+    high = u32(sum >> 32);
   }
 };
 
