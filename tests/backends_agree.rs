@@ -70,9 +70,13 @@ proptest! {
         // More chunks than are ever in flight, on any card of up to 140 multiprocessors.
         for (count, shares_a_key) in [(290_001, false), (72_001, true)] {
             let fleet = Fleet::new(count, shares_a_key, seed);
-            for scenario in [&sm2::SCENARIOS[..], &sm4::SCENARIOS, &sm9::SCENARIOS].concat() {
-                assert_engines_agree(&fleet, scenario, &[&cpu, &gpu]);
-            }
+            let agree = |scenario| assert_engines_agree(&fleet, scenario, &[&cpu, &gpu]);
+            // A scenario makes its inputs and encodes its results on one thread, which takes minutes.
+            std::thread::scope(|scope| {
+                for scenario in [&sm2::SCENARIOS[..], &sm4::SCENARIOS, &sm9::SCENARIOS].concat() {
+                    scope.spawn(move || agree(scenario));
+                }
+            });
         }
     }
 }
