@@ -105,6 +105,16 @@ impl Engine {
         self.dispatcher.run_packets(operation, packets)
     }
 
+    /// [`run_packets`](Self::run_packets) on the calling thread alone, whatever the scheduler. It waits for no other
+    /// thread and no GPU. Use it for packets that are in this core's cache, and cost more to hand over than to run.
+    pub fn run_packets_here(
+        &self,
+        operation: &Sm4Packets,
+        packets: &mut [Packet<'_>],
+    ) -> Vec<Result<usize, Error>> {
+        self.dispatcher.run_packets_here(operation, packets)
+    }
+
     /// [`run_packets`](Self::run_packets) for one buffer. A large one is shared between threads, or streamed
     /// through a GPU, in every mode but CBC encryption.
     pub fn run_packet(&self, operation: &Sm4Packets, packet: Packet<'_>) -> Result<usize, Error> {

@@ -43,6 +43,9 @@ fn a_child_repeats_no_nonce_or_key_stream_and_an_inherited_engine_refuses() {
         assert_eq!((pool.status().prepared, pool.status().computed), (0, 1));
         let (engine, ecb) = (inherited.as_ref().unwrap(), ops::Sm4Packets::encrypt(Mode::Ecb));
         assert_eq!(engine.run_packet(&ecb, Packet::in_place(&mut [0; 16]).key(&[1; 16])), Err(Error::Forked));
+        let mut block = [0; 16];
+        let here = engine.run_packets_here(&ecb, &mut [Packet::in_place(&mut block).key(&[1; 16])]);
+        assert_eq!(here, [Err(Error::Forked)]);
         assert_eq!(engine.keystream_pool(&[1; 16], 1 << 16).err(), Some(Error::Forked));
         iv.to_vec()
     });

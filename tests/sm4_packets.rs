@@ -138,6 +138,29 @@ fn short_packets_fill_every_lane() {
 }
 
 #[test]
+fn packets_run_here_are_the_cpus_whatever_the_scheduler() {
+    let engine = common::on_host_kernels().build().unwrap();
+    for mode in MODES {
+        let samples = [0, 17, 1440, 200_000].map(|len| Sample::new(mode, len as u64, !(len as u64), len));
+        let expected = samples.each_ref().map(|sample| sample.by_single_call(mode));
+        let (mut outputs, mut keyless) = (expected.each_ref().map(|bytes| vec![0; bytes.len()]), [0; 32]);
+        let mut packets = vec![Packet::with_room(&mut keyless, 16).iv(&samples[0].iv)];
+        packets.extend(samples.iter().zip(&mut outputs).map(|(sample, output)| {
+            Packet::new(&sample.message, output)
+                .key(&sample.key)
+                .iv(&sample.iv)
+                .associated(&sample.associated)
+        }));
+        let lens = engine.run_packets_here(&Sm4Packets::encrypt(mode), &mut packets);
+        assert!(lens[0].is_err());
+        assert_eq!(lens[1..], expected.each_ref().map(|bytes| Ok(bytes.len())));
+        assert!(outputs == expected, "{mode:?}");
+    }
+    let items: Vec<_> = engine.backends().iter().map(|backend| backend.items).collect();
+    assert_eq!(items, [5 * MODES.len() as u64, 0]);
+}
+
+#[test]
 fn long_packets_are_shared_between_threads() {
     for mode in MODES {
         // CBC encryption is slow alone, and never cut. Its long packet is just too long for a GPU.

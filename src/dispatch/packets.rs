@@ -1,5 +1,7 @@
 //! Batches of SM4 packets.
 
+use std::time::Instant;
+
 use smaccel_sm4::Packet;
 use smaccel_sm4::internals::{Outcome, PacketCipher, Segment};
 
@@ -51,6 +53,17 @@ impl Dispatcher {
         });
         for (batch, mut segments) in left {
             self.record_on_cpu(batch, || self.cpu.workers.run_segments(cipher, &mut segments));
+        }
+        results
+    }
+
+    /// The scheduler does not hear of it, as one thread's time is not the CPU backend's.
+    pub fn run_packets_here(&self, operation: &Sm4Packets, packets: &mut [Packet<'_>]) -> Vec<Outcome> {
+        let (mut results, start) = (vec![Err(Error::Forked); packets.len()], Instant::now());
+        if !packets.is_empty() && self.process.is_current() {
+            operation.0.run(packets, &mut results, None);
+            let elapsed = start.elapsed();
+            self.ledgers[CPU].update(|status| status.count(packets.len(), elapsed));
         }
         results
     }

@@ -132,6 +132,7 @@ pub struct Limits {
     pub connections: usize,
     pub memory_bytes: usize,
     pub queue_items: usize,
+    pub unqueued_bytes: usize,
     pub client_seconds: u32,
     pub drain_seconds: u32,
 }
@@ -145,6 +146,7 @@ impl Default for Limits {
             connections: 256,
             memory_bytes: 1 << 30,
             queue_items: 1 << 18,
+            unqueued_bytes: 512 << 10,
             client_seconds: 30,
             drain_seconds: 20,
         }
@@ -227,5 +229,11 @@ impl Config {
     #[must_use]
     pub fn listen_on(self, listen: SocketAddr) -> Self {
         Self { listen, ..self }
+    }
+
+    /// The same with `unqueued_bytes = 0`, so that the engine's scheduler places even short SM4 requests.
+    #[must_use]
+    pub fn queue_everything(self) -> Self {
+        Self { limits: Limits { unqueued_bytes: 0, ..self.limits }, ..self }
     }
 }

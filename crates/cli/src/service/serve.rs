@@ -56,6 +56,9 @@ pub fn run(options: &Options) -> Result<()> {
     if let Some(address) = options.listen {
         config = config.listen_on(address);
     }
+    if matches!(options.backend, Backend::Cuda) {
+        config = config.queue_everything();
+    }
     let builder = Engine::builder();
     let engine = options.backend.engine(if options.keep_secrets_off_gpus {
         builder.keep_secrets_off_gpus()

@@ -58,7 +58,9 @@ pub fn answers(outcomes: impl Iterator<Item = Outcome<Answer>>) -> Vec<Answer> {
 }
 
 pub fn ready(outcomes: impl Iterator<Item = Outcome<Answer>>) -> Result<Running, Refusal> {
-    Ok(std::future::ready(Ok(answers(outcomes))).boxed())
+    let answers = answers(outcomes);
+    // A stream that never has to wait must still give other calls their turn.
+    Ok(tokio::task::coop::consume_budget().map(|()| Ok(answers)).boxed())
 }
 
 pub fn public_key(point: Vec<u8>) -> Option<Handler> {

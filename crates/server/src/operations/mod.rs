@@ -60,6 +60,7 @@ pub type QueueProbe = Box<dyn Fn() -> QueueStatus + Send + Sync>;
 struct Queues<'a> {
     engine: &'a Engine,
     limits: queue::Limits,
+    unqueued_bytes: usize,
     probes: Vec<QueueProbe>,
 }
 
@@ -76,6 +77,7 @@ impl Queues<'_> {
 pub struct Catalogue<'a> {
     engine: &'a Engine,
     limits: queue::Limits,
+    unqueued_bytes: usize,
     keys: BTreeMap<String, Key>,
     metrics: &'a mut Metrics,
     endpoints: Vec<Arc<Endpoint>>,
@@ -90,8 +92,9 @@ impl<'a> Catalogue<'a> {
     ) -> Self {
         // A queue refuses a request and keeps its stream, so it fills before the server's memory does.
         let bytes = (limits.memory_bytes / 4).max(2 * limits.message_bytes);
+        let unqueued_bytes = limits.unqueued_bytes;
         let limits = queue::Limits::default().items(limits.queue_items).bytes(bytes);
-        Self { engine, limits, keys, metrics, endpoints: Vec::new() }
+        Self { engine, limits, unqueued_bytes, keys, metrics, endpoints: Vec::new() }
     }
 
     pub fn endpoint(&mut self, operation: Operation, name: &str) -> Result<Arc<Endpoint>, StartError> {
@@ -100,7 +103,8 @@ impl<'a> Catalogue<'a> {
         {
             return Ok(Arc::clone(known));
         }
-        let mut queues = Queues { engine: self.engine, limits: self.limits, probes: Vec::new() };
+        let Self { engine, limits, unqueued_bytes, .. } = *self;
+        let mut queues = Queues { engine, limits, unqueued_bytes, probes: Vec::new() };
         let handler = match self.keys.get(name) {
             None if name.is_empty() => {
                 sm2::without_key(operation, &mut queues).or_else(|| sm4::without_key(operation, &mut queues))

@@ -4,7 +4,7 @@ use bytes::BytesMut;
 use smaccel::ops::Sm4Packets;
 use smaccel::queue::OwnedPacket;
 use smaccel::sm4::{self, BLOCK_LEN, Packet};
-use smaccel::{Error, KeystreamPool, Queue};
+use smaccel::{Engine, Error, KeystreamPool, Queue};
 
 use super::batch::{Outcome, data, ready, run};
 use super::{Handler, Queues, Running, Work};
@@ -20,6 +20,9 @@ const MODES: [(Mode, sm4::Mode); 6] = [
     (Mode::Ecb, sm4::Mode::Ecb),
     (Mode::EcbPadded, sm4::Mode::EcbPadded),
 ];
+
+/// A packet's checks and key schedule take about as long as this much data.
+const BYTES_PER_PACKET: usize = 256;
 
 struct QueuedPacket {
     item: Item,
@@ -45,11 +48,15 @@ impl OwnedPacket for QueuedPacket {
 struct Cipher {
     operation: Sm4Packets,
     queue: Queue<Sm4Packets, QueuedPacket>,
+    engine: Engine,
+    /// Up to this size, a request costs more to hand to another core than to run where it was decoded.
+    unqueued_bytes: usize,
 }
 
 impl Cipher {
-    fn new(operation: Sm4Packets, queues: &mut Queues<'_>) -> Self {
-        Self { queue: queues.of(operation.clone()), operation }
+    fn new(operation: Sm4Packets, is_chained: bool, queues: &mut Queues<'_>) -> Self {
+        let unqueued_bytes = if is_chained { 0 } else { queues.unqueued_bytes };
+        Self { queue: queues.of(operation.clone()), operation, engine: queues.engine.clone(), unqueued_bytes }
     }
 
     /// It draws IVs of `drawn_len` bytes, if that is not 0.
@@ -75,8 +82,24 @@ impl Cipher {
                 has_servers_iv,
             })
         };
+        let cost = |item: &Item| item.data.len() + item.associated.len() + item.iv.len() + BYTES_PER_PACKET;
+        if items.iter().map(cost).sum::<usize>() <= self.unqueued_bytes {
+            return self.run_here(items.into_iter().map(read).collect());
+        }
         run(&self.queue, items, read, |answer| answer)
     }
+
+    fn run_here(&self, mut packets: Vec<Outcome<QueuedPacket>>) -> Result<Running, Refusal> {
+        let mut usable: Vec<_> = packets.iter_mut().flatten().map(QueuedPacket::packet).collect();
+        let mut lens = self.engine.run_packets_here(&self.operation, &mut usable).into_iter();
+        let mut next_len = || lens.next().unwrap_or(Err(Error::BatchAborted));
+        ready(packets.into_iter().map(|packet| Ok(packet?.into_output(next_len()?))))
+    }
+}
+
+/// CBC encryption is slow unless a queue gathers packets to fill its lanes.
+fn is_chained(operation: Operation, mode: sm4::Mode) -> bool {
+    operation == Operation::Sm4Encrypt && matches!(mode, sm4::Mode::Cbc | sm4::Mode::CbcPadded)
 }
 
 fn direction(operation: Operation) -> Option<fn(sm4::Mode) -> Sm4Packets> {
@@ -89,7 +112,8 @@ fn direction(operation: Operation) -> Option<fn(sm4::Mode) -> Sm4Packets> {
 
 pub fn without_key(operation: Operation, queues: &mut Queues<'_>) -> Option<Handler> {
     let direction = direction(operation)?;
-    let ciphers = MODES.map(|(named, mode)| (named, Cipher::new(direction(mode), queues)));
+    let ciphers =
+        MODES.map(|(named, mode)| (named, Cipher::new(direction(mode), is_chained(operation, mode), queues)));
     Handler::call(move |work| {
         let cipher = ciphers.iter().find(|(named, _)| *named == work.mode);
         cipher.ok_or_else(|| Refusal::invalid("the request needs a mode, or a named key"))?.1.run(
@@ -115,7 +139,7 @@ pub fn under(operation: Operation, key: &Sm4Key, queues: &mut Queues<'_>) -> Res
         (sm4::Mode::Gcm, true) => (mode, 12),
         (_, true) => (mode, BLOCK_LEN),
     };
-    let cipher = Cipher::new(direction(mode).with_key(&key.bytes)?, queues);
+    let cipher = Cipher::new(direction(mode).with_key(&key.bytes)?, is_chained(operation, mode), queues);
     let capacity = key.keystream_bytes.filter(|_| encrypts);
     let pool = capacity.map(|capacity| queues.engine.keystream_pool(&key.bytes, capacity)).transpose()?;
     let check = move |item: &Item| {

@@ -116,3 +116,33 @@ async fn draining_answers_what_was_accepted() {
     rig.stopped.await.unwrap();
     assert!(TcpStream::connect(rig.address).await.is_err());
 }
+
+#[tokio::test]
+async fn short_sm4_requests_skip_the_queue_and_get_the_same_answers() {
+    let packet = |len| Item { key: vec![1; 16].into(), iv: vec![2; 16].into(), ..data(vec![3; len]) };
+    // A mode, a packet's length, and whether they take the queue under the limit below.
+    let cases = [
+        (Mode::Gcm, 100, false),
+        (Mode::Ctr, 5000, false),
+        (Mode::Ctr, 20_000, true),
+        (Mode::CbcPadded, 1, true),
+    ];
+    let mut answers = Vec::new();
+    for limit in [16_384, 0] {
+        let (rig, mut queued) = (limited(&format!("unqueued_bytes = {limit}")).await, 0);
+        let client = rig.client().await;
+        for (mode, len, is_queued) in cases {
+            let items = vec![packet(len), data("no key"), packet(len + 1)];
+            let request = Request { mode: mode.into(), ..Request::new(Operation::Sm4Encrypt, "", items) };
+            let response = client.call(request).await.unwrap();
+            let statuses: Vec<_> = response.answers.iter().map(|answer| answer.status()).collect();
+            assert_eq!(statuses, [Status::Ok, Status::Invalid, Status::Ok]);
+            answers.push(response.answers);
+            queued += usize::from(is_queued || limit == 0);
+            let batches = format!("smaccel_batches_total{{operation=\"sm4-encrypt\",key=\"\"}} {queued}");
+            assert!(rig.metrics().await.contains(&batches), "{mode:?}, {len} bytes, a limit of {limit}");
+        }
+        rig.wait_for_metric("smaccel_backend_items_total{backend=\"cpu\"}", |items| items == 12.0).await;
+    }
+    assert_eq!(answers[..cases.len()], answers[cases.len()..]);
+}
