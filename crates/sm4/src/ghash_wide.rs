@@ -13,6 +13,8 @@ use crate::{BLOCK_LEN, Block};
 cpufeatures::new!(detected, "vpclmulqdq", "pclmulqdq", "avx512f", "avx512bw");
 
 const STRIDE: usize = 16;
+const STRIDE_LEN: usize = STRIDE * BLOCK_LEN;
+const VECTOR_LEN: usize = size_of::<__m512i>();
 
 /// x¹²⁷ + x¹²⁶ + x¹²¹, as a high half: the part of the modulus between its ends.
 const MODULUS_MIDDLE: u64 = 0xC2 << 56;
@@ -33,7 +35,7 @@ impl WideKey {
     fn with_powers_of(key: &Block) -> Self {
         let reversed = u128::from_be_bytes(*key);
         let overflow = (reversed >> 127).wrapping_neg() & (u128::from(MODULUS_MIDDLE) << 64 | 1);
-        let first = _mm512_broadcast_i32x4(must_cast(reversed << 1 ^ overflow));
+        let first = in_every_lane(reversed << 1 ^ overflow);
         let second = reduce(products(first, first));
         let pairs = _mm512_mask_blend_epi64(0xCC, second, first);
         let to_4 = _mm512_mask_blend_epi64(0xF0, reduce(products(pairs, second)), pairs);
@@ -49,16 +51,39 @@ impl WideKey {
         unsafe { self.update_strides(state, bytes) }
     }
 
+    /// The state after one more block. It stays in registers, where `update` would wait for it to reach memory.
+    pub fn absorb(&self, state: u128, block: u128) -> u128 {
+        // SAFETY: a `WideKey` exists only if the CPU has the instructions.
+        unsafe { self.times_key(state ^ block) }
+    }
+
     #[target_feature(enable = "vpclmulqdq,pclmulqdq,avx512f,avx512bw")]
-    fn update_strides(&self, mut state: u128, bytes: &[u8]) -> u128 {
-        let (strides, rest) = bytes.as_chunks::<{ STRIDE * BLOCK_LEN }>();
-        for stride in strides {
-            state = sum_of_products(state, stride, &self.0);
+    fn times_key(&self, block: u128) -> u128 {
+        first_lane(reduce(products(in_every_lane(block), self.power(1))))
+    }
+
+    #[target_feature(enable = "vpclmulqdq,pclmulqdq,avx512f,avx512bw")]
+    fn update_strides(&self, state: u128, bytes: &[u8]) -> u128 {
+        // A whole vector must follow these, to take in the sums of all four lanes.
+        let (strides, rest) =
+            bytes.split_at(bytes.len().saturating_sub(VECTOR_LEN) / STRIDE_LEN * STRIDE_LEN);
+        let mut state = _mm512_zextsi128_si512(must_cast(state));
+        if !strides.is_empty() {
+            let powers = [self.power(16), self.power(12), self.power(8), self.power(4)];
+            for stride in strides.as_chunks().0 {
+                state = sums_by_lane(state, stride, powers);
+            }
         }
-        if !rest.is_empty() {
-            state = sum_of_products(state, rest, &self.0[STRIDE - rest.len().div_ceil(BLOCK_LEN)..]);
+        for blocks in rest.chunks(STRIDE_LEN) {
+            state = sum_of_products(state, blocks, &self.0[STRIDE - blocks.len().div_ceil(BLOCK_LEN)..]);
         }
-        state
+        first_lane(state)
+    }
+
+    #[target_feature(enable = "avx512f")]
+    #[inline]
+    fn power(&self, exponent: usize) -> __m512i {
+        in_every_lane(self.0[STRIDE - exponent])
     }
 }
 
@@ -69,25 +94,68 @@ impl Drop for WideKey {
     }
 }
 
+/// Each lane hashes every fourth block by itself, with Karatsuba's three multiplications for a product.
+#[target_feature(enable = "vpclmulqdq,avx512f,avx512bw")]
+#[inline]
+fn sums_by_lane(state: __m512i, stride: &[u8; STRIDE_LEN], powers: [__m512i; 4]) -> __m512i {
+    let [mut low, mut mixed, mut high] = [_mm512_setzero_si512(); 3];
+    for i in (0..4).rev() {
+        let mut a = reversed_blocks(pod_read_unaligned(&stride[VECTOR_LEN * i..][..VECTOR_LEN]));
+        if i == 0 {
+            a = _mm512_xor_si512(a, state);
+        }
+        let b = powers[i];
+        low = _mm512_xor_si512(low, _mm512_clmulepi64_epi128::<0x00>(a, b));
+        high = _mm512_xor_si512(high, _mm512_clmulepi64_epi128::<0x11>(a, b));
+        mixed = _mm512_xor_si512(mixed, _mm512_clmulepi64_epi128::<0x00>(sum_of_halves(a), sum_of_halves(b)));
+    }
+    reduce([low, _mm512_xor_si512(mixed, _mm512_xor_si512(low, high)), high])
+}
+
+/// The state that it returns is all in the first lane.
 #[target_feature(enable = "vpclmulqdq,pclmulqdq,avx512f,avx512bw")]
 #[inline]
-fn sum_of_products(state: u128, blocks: &[u8], powers: &[u128]) -> u128 {
+fn sum_of_products(state: __m512i, blocks: &[u8], powers: &[u128]) -> __m512i {
     let mut sums = [_mm512_setzero_si512(); 3];
     // The state joins the first vector, so that goes last, when the state is ready.
-    for i in (0..blocks.len().div_ceil(64)).rev() {
-        let bytes = &blocks[64 * i..];
+    for i in (0..blocks.len().div_ceil(VECTOR_LEN)).rev() {
+        let bytes = &blocks[VECTOR_LEN * i..];
         // SAFETY: the mask covers only `bytes`.
         let loaded = unsafe { _mm512_maskz_loadu_epi8(first_bytes(bytes.len()), bytes.as_ptr().cast()) };
-        let mut a = _mm512_shuffle_epi8(loaded, must_cast([REVERSE_BYTES; 4]));
+        let mut a = reversed_blocks(loaded);
         if i == 0 {
-            a = _mm512_xor_si512(a, _mm512_zextsi128_si512(must_cast(state)));
+            a = _mm512_xor_si512(a, state);
         }
         let parts = products(a, pod_read_unaligned(bytemuck::cast_slice(&powers[4 * i..][..4])));
         for (sum, part) in sums.iter_mut().zip(parts) {
             *sum = _mm512_xor_si512(*sum, part);
         }
     }
-    must_cast(sum_of_lanes(reduce(sums)))
+    _mm512_zextsi128_si512(sum_of_lanes(reduce(sums)))
+}
+
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn in_every_lane(block: u128) -> __m512i {
+    _mm512_broadcast_i32x4(must_cast(block))
+}
+
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn first_lane(lanes: __m512i) -> u128 {
+    must_cast(_mm512_castsi512_si128(lanes))
+}
+
+#[target_feature(enable = "avx512bw")]
+#[inline]
+fn reversed_blocks(blocks: __m512i) -> __m512i {
+    _mm512_shuffle_epi8(blocks, must_cast([REVERSE_BYTES; 4]))
+}
+
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn sum_of_halves(lanes: __m512i) -> __m512i {
+    _mm512_xor_si512(lanes, _mm512_shuffle_epi32::<0x4E>(lanes))
 }
 
 /// The low, middle and high parts of each lane's product.

@@ -64,6 +64,12 @@ impl HashKey {
     }
 
     fn finish(&self, state: u128, lens: [usize; 2]) -> u128 {
-        self.update(state, lens.map(|len| ((len as u64) << 3).to_be_bytes()).as_flattened())
+        let [first, second] = lens.map(|len| u128::from((len as u64) << 3));
+        let block = first << 64 | second;
+        match self {
+            Self::Narrow(_) => self.update(state, &block.to_be_bytes()),
+            #[cfg(target_arch = "x86_64")]
+            Self::Wide(key) => key.absorb(state, block),
+        }
     }
 }
