@@ -1,5 +1,7 @@
 //! CBC encryption. Each block waits for the one before, so that stays in registers, in the rounds' own form.
 
+use core::cmp::Reverse;
+
 use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut};
 use cipher::inout::InOutBuf;
 
@@ -66,33 +68,53 @@ fn in_sets<C: Cipher, const SETS: usize>(
         keys[i] = LaneKeys::new(table, first + i * lanes, block_numbers());
         states[i] = reversed(to_set::<C>(load(ivs[first + i * lanes..].as_flattened())));
     }
+    // Sorted, every packet that `having_block` keeps has the block. Checking each would slow the rounds.
+    assert!(packets.is_sorted_by_key(|packet| Reverse(packet.len())));
+
     // Blocks are gathered a step ahead. A vector that is read at once from separate writes would stall.
     let mut plain = [[C::Words::zeroed(); 4]; SETS];
-    gather(packets, 0, cast_slice_mut(&mut plain));
-    for place in (0..packets[0].len()).step_by(BLOCK_LEN) {
-        while packets[packets.len() - 1].len() == place {
-            packets.split_off_last_mut();
-        }
+    packets = having_block(packets, 0);
+    // SAFETY: as above.
+    unsafe { gather(packets, 0, cast_slice_mut(&mut plain)) };
+    let mut index = 0;
+    while !packets.is_empty() {
         for i in 0..SETS {
             states[i] = chained(states[i], to_set::<C>(plain[i]));
         }
-        gather(packets, place + BLOCK_LEN, cast_slice_mut(&mut plain));
+        // SAFETY: as above.
+        unsafe { gather(having_block(packets, index + 1), index + 1, cast_slice_mut(&mut plain)) };
         C::mixed_rounds(&keys, &mut states);
         let mut encrypted = [[C::Words::zeroed(); 4]; SETS];
         for i in 0..SETS {
             encrypted[i] = to_blocks::<C>(states[i]);
         }
         for (packet, block) in packets.iter_mut().zip(cast_slice::<_, Block>(&encrypted)) {
-            packet.get_out()[place..][..BLOCK_LEN].copy_from_slice(block);
+            // SAFETY: as above.
+            unsafe { *packet.get_out().as_chunks_mut().0.get_unchecked_mut(index) = *block };
         }
+        index += 1;
+        packets = having_block(packets, index);
     }
 }
 
 #[inline(always)]
-fn gather(packets: &[InOutBuf<'_, '_, u8>], place: usize, blocks: &mut [Block]) {
+fn having_block<'p, 'i, 'o>(
+    mut packets: &'p mut [InOutBuf<'i, 'o, u8>],
+    index: usize,
+) -> &'p mut [InOutBuf<'i, 'o, u8>] {
+    while packets.last().is_some_and(|shortest| shortest.len() / BLOCK_LEN <= index) {
+        packets.split_off_last_mut();
+    }
+    packets
+}
+
+/// # Safety
+///
+/// Every packet must have a block at `index`.
+#[inline(always)]
+unsafe fn gather(packets: &[InOutBuf<'_, '_, u8>], index: usize, blocks: &mut [Block]) {
     for (block, packet) in blocks.iter_mut().zip(packets) {
-        if let Some(input) = packet.get_in().get(place..place + BLOCK_LEN) {
-            block.copy_from_slice(input);
-        }
+        // SAFETY: the caller's promise.
+        *block = unsafe { *packet.get_in().as_chunks().0.get_unchecked(index) };
     }
 }

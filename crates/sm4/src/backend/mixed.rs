@@ -3,6 +3,7 @@
 //! Keys are expanded one a lane. A set of blocks then draws on one vector of those keys, and one permutation a
 //! round hands each block its own. So packets of any lengths lie end to end, and leave no lane idle.
 
+use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use super::RoundKeys;
@@ -10,27 +11,68 @@ use super::driver::{
     Cipher, Set, Words, block_numbers, lanes, load, to_blocks, to_set, to_words, transposed_order,
 };
 use super::sliced::KEY_MASKS;
-use crate::{TILE_BLOCKS, Tile};
+use crate::{TILE_BLOCKS, Tile, wipe};
 
-/// The round keys of up to a tile of keys: a row for each round, and a column for each key.
+/// The columns of the widest vector.
+const BANK_KEYS: usize = 16;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct KeyTable([[u32; TILE_BLOCKS]; 32]);
+struct Bank([[u32; BANK_KEYS]; 32]);
+
+/// The round keys of up to a tile of keys: a row for each round, and a column for each key.
+///
+/// It grows by banks of columns, so that a small batch clears and wipes only what it uses.
+pub struct KeyTable(ArrayVec<Bank, { TILE_BLOCKS / BANK_KEYS }>);
 
 impl KeyTable {
-    pub fn column(&self, key: usize) -> Column<'_> {
-        Column { words: &self.0.as_flattened()[key % TILE_BLOCKS..], stride: TILE_BLOCKS }
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(ArrayVec::new())
     }
 
-    /// One round's keys, from the vector that holds this column.
+    pub fn column(&self, key: usize) -> Column<'_> {
+        Column { words: &self.0[key / BANK_KEYS].0.as_flattened()[key % BANK_KEYS..], stride: BANK_KEYS }
+    }
+
     #[inline(always)]
-    pub fn vector<W: Words>(&self, round: usize, column: usize) -> W {
-        read(&self.0[round % 32][column & (TILE_BLOCKS - lanes::<W>())..])
+    pub fn vectors(&self, column: usize) -> KeyVectors<'_> {
+        KeyVectors { bank: &self.0[column / BANK_KEYS], column }
     }
 
     /// Gives every column the same keys.
     pub fn fill(&mut self, keys: Column<'_>) {
-        (0..32).zip(&mut self.0).for_each(|(round, row)| row.fill(keys.round(round)));
+        self.reserve(TILE_BLOCKS);
+        for bank in &mut self.0 {
+            (0..32).zip(&mut bank.0).for_each(|(round, row)| row.fill(keys.round(round)));
+        }
+    }
+
+    #[inline(always)]
+    fn reserve(&mut self, columns: usize) {
+        while self.0.len() * BANK_KEYS < columns {
+            self.0.push(Bank::zeroed());
+        }
+    }
+}
+
+impl Drop for KeyTable {
+    fn drop(&mut self) {
+        self.0.iter_mut().for_each(wipe);
+    }
+}
+
+/// For each round, the vector of keys that holds a column.
+#[derive(Clone, Copy)]
+pub struct KeyVectors<'k> {
+    bank: &'k Bank,
+    column: usize,
+}
+
+impl KeyVectors<'_> {
+    #[inline(always)]
+    pub fn round<W: Words>(self, round: usize) -> W {
+        read(&self.bank.0[round % 32][self.column & (BANK_KEYS - lanes::<W>())..])
     }
 }
 
@@ -61,20 +103,19 @@ pub type Slots = [u32; TILE_BLOCKS];
 /// The keys of one set.
 #[derive(Clone, Copy)]
 pub struct LaneKeys<'k, W> {
-    table: &'k KeyTable,
-    first_column: usize,
+    vectors: KeyVectors<'k>,
     indices: W,
 }
 
 impl<'k, W: Words> LaneKeys<'k, W> {
     #[inline(always)]
     pub fn new(table: &'k KeyTable, first_column: usize, indices: W) -> Self {
-        Self { table, first_column, indices }
+        Self { vectors: table.vectors(first_column), indices }
     }
 
     #[inline(always)]
     pub fn round(&self, round: usize) -> W {
-        self.table.vector::<W>(round, self.first_column).pick(self.indices)
+        self.vectors.round::<W>(round).pick(self.indices)
     }
 }
 
@@ -88,9 +129,9 @@ pub struct Rows<'k> {
 impl Rows<'_> {
     #[inline(always)]
     pub fn store<W: Words>(&mut self, round: usize, set: usize, keys: W) {
-        let row = &mut self.table.0[if self.decrypts { 31 - round } else { round }];
-        cast_slice_mut(&mut row[self.first_column + set * lanes::<W>()..][..lanes::<W>()])
-            .copy_from_slice(bytes_of(&keys));
+        let column = self.first_column + set * lanes::<W>();
+        let row = &mut self.table.0[column / BANK_KEYS].0[if self.decrypts { 31 - round } else { round }];
+        cast_slice_mut(&mut row[column % BANK_KEYS..][..lanes::<W>()]).copy_from_slice(bytes_of(&keys));
     }
 }
 
@@ -114,6 +155,7 @@ pub fn expand<C: Cipher>(keys: &Tile, count: usize, decrypts: bool, table: &mut 
 #[inline(always)]
 fn expand_sets<C: Cipher, const SETS: usize>(keys: &Tile, rows: Rows<'_>) {
     let lanes = lanes::<C::Words>();
+    rows.table.reserve(rows.first_column + SETS * lanes);
     // Undoes the order that loading gives, so that key i is in column i.
     let lane_of_key = transposed_order(lanes / 4);
     let mut sets = [Set::<C::Words>::zeroed(); SETS];

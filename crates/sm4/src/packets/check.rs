@@ -2,7 +2,6 @@
 
 use super::packet::Source;
 use super::{Mode, Outcome, Packet, PacketCipher, Segment};
-use crate::data::read_iv;
 use crate::padding::padding_len;
 use crate::{BLOCK_LEN, Block, Error, gcm};
 
@@ -64,13 +63,13 @@ impl PacketCipher {
         key.and_then(|key| Some([key.first_chunk()?, key.last_chunk()?])).ok_or(Error::CipherKeyLength)
     }
 
-    /// A segment's first state, except in GCM.
+    /// A segment's first state, except in GCM. By value it would lie at an odd offset, and copying it would stall.
     #[inline]
-    pub fn first_state(&self, iv: &[u8]) -> Result<Block, Error> {
+    pub fn first_state<'a>(&self, iv: &'a [u8]) -> Result<&'a Block, Error> {
         match self.mode {
             Mode::Ecb | Mode::EcbPadded if !iv.is_empty() => Err(Error::UnusedInput),
-            Mode::Ecb | Mode::EcbPadded | Mode::Gcm => Ok([0; BLOCK_LEN]),
-            _ => read_iv(iv),
+            Mode::Ecb | Mode::EcbPadded | Mode::Gcm => Ok(&[0; BLOCK_LEN]),
+            _ => iv.try_into().map_err(|_| Error::IvLength),
         }
     }
 
@@ -103,7 +102,7 @@ impl PacketCipher {
         let (apart, tag) = apart.map(|input| input.split_at(body_len)).unzip();
         let tag = Tag(tag, after.get_mut(..self.tag_len).unwrap_or_default());
         Some(Checked {
-            segment: Segment { key, state, apart, output },
+            segment: Segment { key, state: *state, apart, output },
             tweak_key,
             iv,
             associated,

@@ -1,7 +1,6 @@
 //! Up to a tile of segments, which share vectors.
 
 use core::array::from_fn;
-use core::mem::{MaybeUninit, replace};
 
 use arrayvec::ArrayVec;
 use bytemuck::Zeroable;
@@ -27,36 +26,6 @@ impl<T: bytemuck::Pod> Drop for Wiped<T> {
     }
 }
 
-/// Room for a group's round keys. Batches under one key never pay for it.
-/// An `Option` would build the table elsewhere, and copy it in.
-pub struct TableRoom {
-    table: MaybeUninit<KeyTable>,
-    is_used: bool,
-}
-
-impl TableRoom {
-    #[inline(always)]
-    pub fn new() -> Self {
-        Self { table: MaybeUninit::uninit(), is_used: false }
-    }
-
-    fn table(&mut self) -> &mut KeyTable {
-        if !replace(&mut self.is_used, true) {
-            self.table = MaybeUninit::zeroed();
-        }
-        // SAFETY: it was zeroed at its first use, and any bytes make a table.
-        unsafe { self.table.assume_init_mut() }
-    }
-}
-
-impl Drop for TableRoom {
-    fn drop(&mut self) {
-        if self.is_used {
-            wipe(self.table());
-        }
-    }
-}
-
 /// The keys of a group, in one direction.
 #[derive(Clone, Copy)]
 pub enum Keys<'k> {
@@ -69,9 +38,9 @@ impl<'k> Keys<'k> {
         backend: Backend,
         keys: impl ExactSizeIterator<Item = &'a Block>,
         decrypts: bool,
-        room: &'k mut TableRoom,
+        table: &'k mut KeyTable,
     ) -> Self {
-        let (mut tile, count, table) = (Wiped::<Tile>::default(), keys.len(), room.table());
+        let (mut tile, count) = (Wiped::<Tile>::default(), keys.len());
         tile.0.iter_mut().zip(keys).for_each(|(slot, key)| *slot = *key);
         backend.expand_many(&tile.0, count, decrypts, table);
         Self::Own(backend, table)
@@ -186,9 +155,9 @@ impl<'k> Keys<'k> {
         match self {
             Self::Own(backend, table) => backend.chain_many(table, &ivs, &mut packets),
             Self::Shared(key) => {
-                let mut table = Wiped::<KeyTable>::default();
-                table.0.fill(key.keys);
-                key.backend.chain_many(&table.0, &ivs, &mut packets);
+                let mut table = KeyTable::new();
+                table.fill(key.keys);
+                key.backend.chain_many(&table, &ivs, &mut packets);
             }
         }
     }

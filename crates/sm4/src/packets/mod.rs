@@ -14,13 +14,13 @@ use core::cmp::Reverse;
 use core::ptr;
 
 use check::Checked;
-use group::{Keys, TableRoom, Wiped};
+use group::{Keys, Wiped};
 pub use packet::{Mode, Packet};
 pub use segment::{Segment, Walk};
 use smaccel_base::internals::xor;
 use zeroize::Zeroizing;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, KeyTable};
 use crate::gcm::usable_tag_len;
 use crate::hash_key::HashKey;
 use crate::padding::read_padding;
@@ -106,10 +106,10 @@ impl PacketCipher {
         if self.mode != Mode::Gcm {
             return self.crypt(&mut self.segments(packets, results), threads);
         }
-        let (mut room, mut checked) = (TableRoom::new(), Vec::with_capacity(packets.len()));
+        let (mut table, mut checked) = (KeyTable::new(), Vec::with_capacity(packets.len()));
         self.check_all(packets, results, |packet| checked.push(packet));
         for group in checked.chunks_mut(TILE_BLOCKS) {
-            let keys = self.keys(group.iter().map(|packet| packet.segment.key), 0, false, &mut room);
+            let keys = self.keys(group.iter().map(|packet| packet.segment.key), 0, false, &mut table);
             self.seal_or_open(keys, group, threads);
         }
     }
@@ -129,9 +129,9 @@ impl PacketCipher {
                 return segments;
             }
         };
-        let (mut room, mut checked) = (TableRoom::new(), Vec::with_capacity(packets.len()));
+        let (mut table, mut checked) = (KeyTable::new(), Vec::with_capacity(packets.len()));
         self.check_all(packets, results, |packet| checked.push(packet));
-        checked.chunks_mut(TILE_BLOCKS).for_each(|group| prepare(self, group, &mut room));
+        checked.chunks_mut(TILE_BLOCKS).for_each(|group| prepare(self, group, &mut table));
         for packet in &mut checked {
             segments.push(packet.segment.take_front(packet.segment.output.len()));
             wipe(&mut packet.segment.state);
@@ -140,13 +140,13 @@ impl PacketCipher {
     }
 
     pub fn crypt(&self, segments: &mut [Segment<'_>], threads: Threads<'_>) {
-        let (walk, mut room) = (self.walk(), TableRoom::new());
+        let (walk, mut table) = (self.walk(), KeyTable::new());
         if walk == Walk::Chain {
             segments.sort_unstable_by_key(|segment| Reverse(segment.output.len()));
         }
         for group in segments.chunks_mut(TILE_BLOCKS) {
             let decrypts = self.decrypts && walk != Walk::Count128;
-            let keys = self.keys(group.iter().map(|segment| segment.key), 0, decrypts, &mut room);
+            let keys = self.keys(group.iter().map(|segment| segment.key), 0, decrypts, &mut table);
             match walk {
                 Walk::Chain => keys.chain(group),
                 _ => keys.crypt_parallel(walk, group, threads),
@@ -178,31 +178,31 @@ impl PacketCipher {
         keys: impl ExactSizeIterator<Item = &'a Block> + Clone,
         half: usize,
         decrypts: bool,
-        room: &'k mut TableRoom,
+        table: &'k mut KeyTable,
     ) -> Keys<'k> {
         match &self.shared {
             Some(shared) if keys.clone().all(|key| ptr::eq(key, &shared.bytes.as_chunks().0[half])) => {
                 Keys::Shared(shared.halves[half].schedule(decrypts))
             }
-            _ => Keys::expand(self.backend, keys, decrypts, room),
+            _ => Keys::expand(self.backend, keys, decrypts, table),
         }
     }
 
-    fn encrypt_tweaks(&self, group: &mut [Checked<'_>], room: &mut TableRoom) {
+    fn encrypt_tweaks(&self, group: &mut [Checked<'_>], table: &mut KeyTable) {
         let mut masks = Wiped::<Tile>::default();
         masks.0.iter_mut().zip(&*group).for_each(|(mask, packet)| *mask = packet.segment.state);
-        self.keys(group.iter().map(|packet| packet.tweak_key), 1, false, room)
+        self.keys(group.iter().map(|packet| packet.tweak_key), 1, false, table)
             .crypt_each(&mut masks.0, group.len());
         group.iter_mut().zip(&masks.0).for_each(|(packet, mask)| packet.segment.state = *mask);
     }
 
     /// Decrypts the last blocks aside, so that a packet with bad padding is refused before it is changed.
-    fn read_paddings(&self, group: &mut [Checked<'_>], room: &mut TableRoom) {
+    fn read_paddings(&self, group: &mut [Checked<'_>], table: &mut KeyTable) {
         let mut lasts = Wiped::<Tile>::default();
         for (last, packet) in lasts.0.iter_mut().zip(&*group) {
             *last = *packet.segment.input().last_chunk().expect("a padded ciphertext has a block");
         }
-        self.keys(group.iter().map(|packet| packet.segment.key), 0, true, room)
+        self.keys(group.iter().map(|packet| packet.segment.key), 0, true, table)
             .crypt_each(&mut lasts.0, group.len());
         for (last, packet) in lasts.0.iter_mut().zip(group) {
             let input = packet.segment.input();

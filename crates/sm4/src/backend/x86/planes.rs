@@ -10,6 +10,7 @@ use bytemuck::must_cast;
 use super::gfni::Gfni512;
 use super::registers::Zmm;
 use crate::backend::driver::Words;
+use crate::backend::mixed::KeyVectors;
 use crate::backend::sliced::Substitution;
 use crate::backend::{Column, KeyTable};
 
@@ -41,8 +42,7 @@ impl PlaneKeys for Column<'_> {
 
 /// A key for each set.
 pub struct SetKeys<'k> {
-    table: &'k KeyTable,
-    first_column: usize,
+    vectors: KeyVectors<'k>,
     /// Where each plane's bytes are in a vector of the table.
     indices: Word,
 }
@@ -56,14 +56,14 @@ impl<'k> SetKeys<'k> {
         for (indices, byte) in indices.iter_mut().zip([3, 2, 1, 0]) {
             *indices = indices.add(Zmm::splat(0x0101_0101 * byte));
         }
-        Self { table, first_column: columns[0].into(), indices }
+        Self { vectors: table.vectors(columns[0].into()), indices }
     }
 }
 
 impl PlaneKeys for SetKeys<'_> {
     #[inline(always)]
     fn planes(&self, round: usize) -> Word {
-        let (keys, mut planes) = (self.table.vector::<Zmm>(round, self.first_column), self.indices);
+        let (keys, mut planes) = (self.vectors.round::<Zmm>(round), self.indices);
         for plane in &mut planes {
             *plane = Zmm(detected!(_mm512_permutexvar_epi8(plane.0, keys.0)));
         }

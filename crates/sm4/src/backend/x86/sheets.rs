@@ -24,7 +24,8 @@ const FEWEST_SETS: usize = 13;
 /// The sets that wait for the rounds.
 struct Pass<'a> {
     sheet: Sheet,
-    columns: [u8; SETS],
+    /// A byte for each set, from the lowest.
+    columns: u128,
     used: usize,
     /// The state before each part of a run, and its bytes.
     parts: ArrayVec<(Block, InOutBuf<'a, 'a, u8>), SETS>,
@@ -48,7 +49,7 @@ fn sets_in(runs: &[Run<'_>]) -> usize {
 
 #[target_feature(enable = "gfni,avx512f,avx512bw,avx512vbmi,vpclmulqdq")]
 fn fill_sheets(walk: Walk, keys: RunKeys<'_>, runs: &mut [Run<'_>]) {
-    let mut pass = Pass { sheet: Zeroable::zeroed(), columns: [0; SETS], used: 0, parts: ArrayVec::new() };
+    let mut pass = Pass { sheet: Zeroable::zeroed(), columns: 0, used: 0, parts: ArrayVec::new() };
     // A sheet draws on one vector of keys.
     let is_shared = matches!(keys, RunKeys::Shared(_));
     for runs in runs.chunk_by_mut(|run, next| is_shared || run.key / SETS == next.key / SETS) {
@@ -74,7 +75,8 @@ impl<'a> Pass<'a> {
         let (mut part, rest) = replace(&mut run.data, part).split_at(len);
         let (before, sets) = (*run.state, len.div_ceil(SET_LEN));
         feed(walk, run.state, part.reborrow(), self.sheet[self.used..].as_flattened_mut());
-        self.columns[self.used..].fill(run.key as u8);
+        let unused = u128::MAX << (8 * self.used);
+        self.columns = self.columns & !unused | u128::from_le_bytes([run.key as u8; SETS]) & unused;
         self.parts.push((before, part));
         (run.data, self.used) = (rest, self.used + sets);
         sets
@@ -84,7 +86,8 @@ impl<'a> Pass<'a> {
     fn flush(&mut self, walk: Walk, keys: RunKeys<'_>) {
         detected!(match keys {
             RunKeys::Shared(keys) => planes::crypt(&keys, &mut self.sheet),
-            RunKeys::Own(table) => planes::crypt(&SetKeys::new(table, self.columns), &mut self.sheet),
+            RunKeys::Own(table) =>
+                planes::crypt(&SetKeys::new(table, self.columns.to_le_bytes()), &mut self.sheet),
         });
         let mut sets = &mut self.sheet[..];
         for (before, part) in &mut self.parts {
