@@ -16,7 +16,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "target/peers"
 HAS_IFMA = "avx512ifma" in Path("/proc/cpuinfo").read_text().split()
-ROUNDS = 7
+ROUNDS = 21
 SECONDS = "0.1"
 STREAM_LEN, PACKETS, PACKET_LEN = 16384, 16, 1440
 
