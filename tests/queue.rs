@@ -16,13 +16,16 @@ struct Gate {
     arrivals: AtomicUsize,
 }
 
-/// Signing it waits at the gate, if there is one. A message of "panic" does.
+/// Signing it waits at the gate, if there is one. A message of "panic" does, and one of "slow" takes a millisecond.
 struct Item(Arc<PrivateKey>, Vec<u8>, Option<Arc<Gate>>);
 
 impl Input<ops::Sm2Sign> for Item {
     fn item(&self) -> (&PrivateKey, &[u8]) {
         if std::thread::current().name() == Some("smaccel-queue") {
             assert_ne!(self.1, b"panic");
+            if self.1 == b"slow" {
+                std::thread::sleep(Duration::from_millis(1));
+            }
             if let Some(gate) = &self.2 {
                 gate.arrivals.fetch_add(1, SeqCst);
                 drop(gate.lock.read());
@@ -79,7 +82,7 @@ const HELD: usize = 4;
 
 #[test]
 fn requests_gather_while_it_is_busy_and_each_gets_its_own_answer() {
-    let rig = Rig::new(Limits::default());
+    let rig = Rig::on(Engine::builder().threads(1).host_kernels().build().unwrap(), Limits::default());
     let (singles, many) = rig.while_busy(|| {
         let singles: Vec<_> = (0..100).map(|n| rig.queue.submit(rig.item(n))).collect();
         (singles, rig.queue.submit_many(vec![rig.item("a"), rig.item("b")]))
@@ -88,6 +91,17 @@ fn requests_gather_while_it_is_busy_and_each_gets_its_own_answer() {
     assert_eq!(many.wait(), Ok(vec![rig.signature("a"), rig.signature("b")]));
     assert_eq!(rig.queue.status().batches, HELD as u64 + 1);
     assert_eq!(rig.queue.submit_many(Vec::new()).wait(), Ok(Vec::new()));
+}
+
+#[test]
+fn without_a_gpu_slow_work_runs_a_group_of_lanes_at_a_time() {
+    let rig = Rig::new(Limits::default());
+    let crowd: Vec<_> = rig.while_busy(|| {
+        std::thread::sleep(Duration::from_millis(1));
+        (0..5 * 8).map(|_| rig.queue.submit(rig.item("slow"))).collect()
+    });
+    crowd.into_iter().for_each(|pending| assert_eq!(pending.wait(), rig.signature("slow")));
+    assert_eq!(rig.queue.status().batches, HELD as u64 + 5);
 }
 
 #[test]

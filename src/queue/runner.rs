@@ -21,6 +21,10 @@ const LARGE_BATCHES: usize = 4;
 const BATCH_TIME: Duration = Duration::from_millis(30);
 const FIRST_BATCH_LIMIT: usize = 512;
 
+/// With no GPU to gather for, a group of lanes that takes this long is best run as a batch by itself. Larger batches
+/// that share the cores end together, and leave them idle while their callers are answered.
+const SLOW_GROUP_TIME: Duration = Duration::from_micros(250);
+
 const THREAD_IDLE_TIME: Duration = Duration::from_secs(10);
 
 type RunBatch = Box<dyn Fn(&Engine, Vec<Request>) -> Answering + Send + Sync>;
@@ -38,6 +42,7 @@ pub struct Shared {
 struct State {
     backlog: Backlog,
     batch_limit: usize,
+    runs_groups_alone: bool,
     running_batches: usize,
     running_items: usize,
     /// The groups of lanes in those batches.
@@ -57,6 +62,7 @@ impl Shared {
         let state = State {
             backlog: Backlog::new(capacity),
             batch_limit: FIRST_BATCH_LIMIT.min(largest_batch),
+            runs_groups_alone: false,
             running_batches: 0,
             running_items: 0,
             running_groups: 0,
@@ -191,7 +197,8 @@ impl Shared {
 
     fn run_batch<'s>(self: &'s Arc<Self>, mut state: Guard<'s>) -> Guard<'s> {
         let limit = state.batch_limit;
-        let (batch, size) = state.backlog.take_batch(limit);
+        let items = if state.runs_groups_alone { limit.min(MAX_LANES) } else { limit };
+        let (batch, size) = state.backlog.take_batch(items);
         let groups = size.items.div_ceil(MAX_LANES).max(1);
         state.running_batches += 1;
         state.running_items += size.items;
@@ -212,6 +219,8 @@ impl Shared {
         } else if elapsed > 4 * BATCH_TIME && 2 * size.items > limit {
             state.batch_limit = (limit / 2).max(self.cores * MAX_LANES).min(limit);
         }
+        let group_time = elapsed.div_f64(groups.div_ceil(self.cores) as f64);
+        state.runs_groups_alone = self.engine.dispatcher.gpus.is_empty() && group_time >= SLOW_GROUP_TIME;
         drop(state);
         answer();
 
