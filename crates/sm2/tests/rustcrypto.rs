@@ -6,9 +6,9 @@ use rustcrypto_sm2::pkcs8::{
 };
 use rustcrypto_sm2::pke::{DecryptingKey, EncryptingKey, Mode};
 use rustcrypto_sm2::{PublicKey as TheirPublicKey, SecretKey};
-use smaccel::sm2::signature::hazmat::{PrehashSigner, PrehashVerifier};
-use smaccel::sm2::signature::{Keypair, RandomizedSigner, SignatureEncoding, Signer, Verifier};
-use smaccel::sm2::{Ciphertext, Layout, PrivateKey, PublicKey, Signature};
+use smaccel_sm2::signature::hazmat::{PrehashSigner, PrehashVerifier};
+use smaccel_sm2::signature::{Keypair, RandomizedSigner, SignatureEncoding, Signer, Verifier};
+use smaccel_sm2::{Ciphertext, Layout, PrivateKey, PublicKey, Signature};
 
 const IDENTITIES: [&str; 3] = ["1234567812345678", "", "alice@example.com"];
 
