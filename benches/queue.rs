@@ -10,7 +10,8 @@ use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 
 const CALLERS: usize = 1000;
-const ROUNDS: usize = 5;
+// A debug build's figures mean nothing, so one round shows that it runs.
+const ROUNDS: usize = if cfg!(debug_assertions) { 1 } else { 5 };
 
 type Reading = ([u8; 8], &'static str, Signature);
 
