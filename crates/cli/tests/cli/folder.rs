@@ -19,6 +19,16 @@ impl Folder {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With a copy of each file in `source`, which is relative to this package.
+    pub fn copy_of(source: &str) -> Self {
+        let folder = Self::new();
+        for entry in std::fs::read_dir(format!("{}/{source}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
+            let entry = entry.unwrap();
+            std::fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
+        }
+        folder
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -4,6 +4,7 @@ mod enrol;
 mod folder;
 mod inspect;
 mod partners;
+mod released;
 #[cfg(all(unix, feature = "service"))]
 mod service;
 mod sm2;

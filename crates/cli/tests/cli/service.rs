@@ -24,7 +24,7 @@ clients.app = { token_file = 'token', grants = [{ key = 'signer', operations = [
 ";
 
 /// It is killed on drop.
-struct Process(Child);
+pub struct Process(Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
@@ -34,7 +34,7 @@ impl Drop for Process {
 }
 
 /// The server, and its address.
-fn serve(folder: &Folder, options: &str) -> (Process, String) {
+pub fn serve(folder: &Folder, options: &str) -> (Process, String) {
     let mut command = folder.smaccel(&format!("serve --listen 127.0.0.1:0 {options}"));
     let (mut child, mut line) =
         (command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), String::new());
