@@ -46,7 +46,7 @@ pub enum Error {
     SwappedLayout,
     /// An SM9 ciphertext's DER names another cipher than the reader did.
     WrongCipher,
-    /// Text is not the hexadecimal or the PEM that it should be.
+    /// Text is not the hexadecimal, the Base64 or the PEM that it should be.
     MalformedText,
     /// A file holds no key in a known form.
     NoKey,
@@ -98,6 +98,18 @@ pub enum Error {
     Forked,
     /// The operating system gave no random bytes.
     NoRandomness,
+    /// A ciphertext holds a message of another length than the reader expected.
+    UnexpectedLength,
+    /// An SM9 user key was not issued to this identity, with this `hid`, under this master key.
+    WrongIdentity,
+    /// An XTS sector to encrypt has more than 2^20 blocks.
+    SectorTooLong,
+    /// A bare private key has fewer than 56 hexadecimal digits.
+    ShortKey,
+    /// A key's bytes are the start of a longer DER file.
+    TruncatedDer,
+    /// An SM4 key file reaches a key's length only with its line ending or its byte-order mark.
+    ShortTextKey,
 }
 
 impl fmt::Display for Error {
@@ -125,7 +137,7 @@ impl fmt::Display for Error {
                 "the ciphertext has C2 and C3 in the other order: C1C2C3 for C1C3C2, or the reverse"
             }
             Self::WrongCipher => "the ciphertext was made with another cipher than the one that was named",
-            Self::MalformedText => "the hexadecimal or PEM text is damaged or cut short",
+            Self::MalformedText => "the hexadecimal, Base64 or PEM text is damaged or cut short",
             Self::NoKey => "found no key in PEM, DER, hexadecimal or raw form (text must be UTF-8, not UTF-16)",
             Self::AmbiguousFile => "the file holds more than one key or value, or reads in two ways",
             Self::FileTooLarge => "a key file has at most 1 MiB",
@@ -135,7 +147,7 @@ impl fmt::Display for Error {
             Self::PasswordNeeded => "the key is encrypted, and needs its password",
             Self::WrongPassword => "the password is wrong, or the key file is damaged",
             Self::UnsupportedEncryption => {
-                "the key's encryption is not PKCS#8 with PBKDF2 over SM3 or SHA-2, and SM4 or AES in CBC"
+                "the key's encryption is not PKCS#8 with PBKDF2 over SM3, SHA-1 or SHA-2, and SM4 or AES in CBC"
             }
             Self::TooManyIterations => "the key file asks for more than 10000000 PBKDF2 iterations",
             Self::UnknownProfile => "no profile has this name",
@@ -153,6 +165,16 @@ impl fmt::Display for Error {
             Self::BatchAborted => "the batch could not start, or panicked",
             Self::Forked => "the engine was built before a fork; build a new one in this process",
             Self::NoRandomness => "the operating system gave no random bytes",
+            Self::UnexpectedLength => "the ciphertext holds a message of another length than the expected one",
+            Self::WrongIdentity => "the key was not issued to this identity under this master key",
+            Self::SectorTooLong => "XTS encrypts at most 2^20 blocks (16 MiB) under one tweak",
+            Self::ShortKey => {
+                "the key is too short: it has 64 hexadecimal digits, or at least 56 if it lost leading zeros"
+            }
+            Self::TruncatedDer => "the bytes are the start of a DER file that was cut short",
+            Self::ShortTextKey => {
+                "the key is too short: its newline or byte-order mark is not one of its 16 characters"
+            }
         })
     }
 }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use smaccel::Error;
 use smaccel::interop::unarmor;
+use zeroize::Zeroizing;
 
 /// The longest message that a command holds in memory.
 pub const MESSAGE_LIMIT: u64 = 256 << 20;
@@ -57,6 +58,11 @@ impl Input {
         reader.take(limit + 1).read_to_end(&mut bytes).with_context(|| format!("reading {self}"))?;
         ensure!(bytes.len() as u64 <= limit, too_long());
         Ok(bytes)
+    }
+
+    /// A key or a password.
+    pub fn read_secret(&self) -> Result<Zeroizing<Vec<u8>>> {
+        self.read(SMALL_LIMIT).map(Zeroizing::new)
     }
 
     /// Parses a signature or a ciphertext, which may be binary, hexadecimal or Base64.

@@ -9,7 +9,7 @@ use smaccel::interop::{Key, KeyFile, Profile};
 use zeroize::Zeroizing;
 
 use crate::any_key::AnyKey;
-use crate::input::{Input, SMALL_LIMIT};
+use crate::input::Input;
 use crate::output::{Output, Secrecy};
 use crate::password::Password;
 
@@ -49,7 +49,7 @@ impl OpenedKey {
     pub fn read(path: &Path, password: &Password) -> Result<Self> {
         let source = Input::at(path);
         let reading = || format!("reading {source}");
-        let mut file = KeyFile::parse(&Zeroizing::new(source.read(SMALL_LIMIT)?)).with_context(reading)?;
+        let mut file = KeyFile::parse(&source.read_secret()?).with_context(reading)?;
         if file.is_encrypted() {
             let password = password.existing(&format!("Password for {source}: ")).with_context(reading)?;
             file = file.decrypt(password.as_bytes()).with_context(reading)?;

@@ -3,9 +3,11 @@
 mod any_key;
 mod devices;
 mod enrol;
+mod hint;
 mod input;
 mod inspect;
 mod key_options;
+mod notice;
 mod options;
 mod output;
 mod password;
@@ -97,26 +99,13 @@ fn main() -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    eprintln!("smaccel: {error:#}");
-    if let Some(hint) = error.downcast_ref().and_then(hint) {
-        eprintln!("hint: {hint}");
+    notice::tell(format_args!("smaccel: {error:#}"));
+    if let Some(hint) = hint::of(&error) {
+        notice::tell(format_args!("hint: {hint}"));
     }
     ExitCode::from(match error.downcast_ref() {
         Some(Error::BadSignature | Error::DecryptionFailed | Error::BadPadding) => FAILED_CHECK,
         _ if error.is::<WrongResult>() => FAILED_CHECK,
         _ => UNUSABLE_INPUT,
-    })
-}
-
-fn hint(error: &Error) -> Option<&'static str> {
-    Some(match error {
-        Error::BadSignature => {
-            "`smaccel inspect` with the same key, signature and file tries other identities"
-        }
-        Error::ExpectedDer | Error::UnexpectedDer | Error::SwappedLayout | Error::WrongCipher => {
-            "`smaccel inspect --key KEY FILE` says which options fit"
-        }
-        Error::MasterPublicKeyNeeded => "give it with --master FILE",
-        _ => return None,
     })
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use zeroize::Zeroizing;
 
-use crate::input::{Input, SMALL_LIMIT};
+use crate::input::Input;
 
 const DEFAULT_VARIABLE: &str = "SMACCEL_PASSWORD";
 
@@ -34,7 +34,7 @@ impl Password {
 
     pub fn existing(&self, prompt: &str) -> Result<Zeroizing<String>> {
         if let Some(path) = &self.password_file {
-            let bytes = Zeroizing::new(Input::at(path).read(SMALL_LIMIT)?);
+            let bytes = Input::at(path).read_secret()?;
             let text = str::from_utf8(&bytes).with_context(|| format!("{path:?} is not UTF-8"))?;
             let first_line = text.trim_start_matches('\u{FEFF}').split(['\r', '\n']).next();
             return Ok(first_line.unwrap_or_default().to_owned().into());

@@ -10,7 +10,7 @@ use smaccel::interop::decode_hex;
 use smaccel::sm4::{BLOCK_LEN, CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Sm4};
 use zeroize::Zeroizing;
 
-use crate::input::{Input, MESSAGE_LIMIT, PIECE_LEN, SMALL_LIMIT, fill};
+use crate::input::{Input, MESSAGE_LIMIT, PIECE_LEN, fill};
 use crate::key_options::{check_one_reader, hex_line};
 use crate::options::Hex;
 use crate::output::{Output, Secrecy};
@@ -108,7 +108,7 @@ impl Options {
 }
 
 fn read_key(source: &Input) -> Result<Sm4> {
-    let file = Zeroizing::new(source.read(SMALL_LIMIT)?);
+    let file = source.read_secret()?;
     let from_text = || Sm4::from_bytes(&decode_hex(str::from_utf8(&file).ok()?).ok()?).ok();
     Sm4::from_bytes(&file).ok().or_else(from_text).with_context(|| {
         format!("{source} is not an SM4 key: one value of 32 hexadecimal digits in UTF-8, or 16 bytes and no newline")
