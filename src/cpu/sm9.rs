@@ -53,7 +53,7 @@ impl CpuOperation for Sm9Encrypt {
 
 impl CpuOperation for Sm9Decrypt {
     fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], _: Streams<'_>) -> PerLane<Outcome<Self>> {
-        protocol::decrypt_each(isa, items)
+        protocol::decrypt_each(isa, items, self.message_len)
     }
 }
 

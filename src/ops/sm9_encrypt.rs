@@ -85,12 +85,17 @@ impl Described for Sm9Decapsulate {
 
 /// [`MasterPublicKey::encrypt`](crate::sm9::MasterPublicKey::encrypt) for each `(identity, message)`.
 ///
-/// ```
-/// use smaccel::{Engine, ops, sm9};
+/// **Its default, the stream cipher, [leaks](crate::sm9::encrypt#the-stream-ciphers-leak)** unless the reader insists
+/// on one length. Prefer a block cipher:
 ///
-/// let master = sm9::encrypt::MasterKey::generate();
+/// ```
+/// use smaccel::sm9::encrypt::{Cipher, MasterKey};
+/// use smaccel::{Engine, ops};
+///
+/// let master = MasterKey::generate();
 /// let key = master.extract(b"valve-3")?;
-/// let mut sent = Engine::new().run(&ops::Sm9Encrypt::new(master.public_key()), &[("valve-3", "close")]);
+/// let encrypt = ops::Sm9Encrypt::new(master.public_key()).with_cipher(Cipher::Sm4Cbc);
+/// let mut sent = Engine::new().run(&encrypt, &[("valve-3", "close")]);
 /// assert_eq!(key.decrypt(b"valve-3", &sent.remove(0)?)?, b"close");
 /// # Ok::<(), smaccel::Error>(())
 /// ```
@@ -101,7 +106,8 @@ pub struct Sm9Encrypt {
 }
 
 impl Sm9Encrypt {
-    /// The operation under `master`, whose tables it shares, with the stream cipher.
+    /// The operation under `master`, whose tables it shares, with the stream cipher, **which
+    /// [leaks](crate::sm9::encrypt#the-stream-ciphers-leak)** unless the reader insists on one length.
     pub fn new(master: &MasterPublicKey) -> Self {
         Self { master: master.clone(), cipher: Cipher::Stream }
     }
@@ -134,20 +140,54 @@ impl Described for Sm9Encrypt {
     }
 }
 
-without_shared_state!(
-    /// [`UserKey::decrypt`](crate::sm9::UserKey::decrypt) for each `(key, identity, ciphertext)`.
+/// [`UserKey::decrypt`](crate::sm9::UserKey::decrypt) for each `(key, identity, ciphertext)`.
+///
+/// **With a stream cipher, this [leaks messages](crate::sm9::encrypt#the-stream-ciphers-leak)** to anyone who can see
+/// whether an item succeeds. Parse the ciphertexts as a block cipher's, or use
+/// [`with_message_len`](Self::with_message_len).
+///
+/// ```
+/// use smaccel::sm9::encrypt::{Cipher, Ciphertext, MasterKey};
+/// use smaccel::{Engine, ops};
+///
+/// let master = MasterKey::generate();
+/// let key = master.extract(b"valve-3")?;
+/// let bytes = master.public_key().encrypt_with_cipher(Cipher::Sm4Cbc, b"valve-3", b"close")?.to_bytes();
+/// let received = [(&key, "valve-3", Ciphertext::from_bytes_with_cipher(&bytes, Cipher::Sm4Cbc)?)];
+/// assert_eq!(Engine::new().run(&ops::Sm9Decrypt::new(), &received), [Ok(b"close".into())]);
+/// # Ok::<(), smaccel::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Sm9Decrypt {
+    pub(crate) message_len: Option<usize>,
+}
+
+impl Sm9Decrypt {
+    /// The operation, for messages of any length.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The same with [`UserKey::decrypt_exact`](crate::sm9::UserKey::decrypt_exact) for each item. One of another
+    /// length fails alone, and with the same error whether or not its tag is right.
     ///
     /// ```
-    /// use smaccel::{Engine, ops, sm9};
+    /// use smaccel::{Engine, Error, ops, sm9};
     ///
     /// let master = sm9::encrypt::MasterKey::generate();
-    /// let key = master.extract(b"valve-3")?;
-    /// let received = [(&key, "valve-3", master.public_key().encrypt(b"valve-3", b"close")?)];
-    /// assert_eq!(Engine::new().run(&ops::Sm9Decrypt::new(), &received), [Ok(b"close".into())]);
-    /// # Ok::<(), smaccel::Error>(())
+    /// let (key, public) = (master.extract(b"till-9")?, master.public_key());
+    /// let sent = [public.encrypt(b"till-9", b"4711")?, public.encrypt(b"till-9", b"471")?];
+    /// let received = sent.map(|ciphertext| (&key, "till-9", ciphertext));
+    /// let opened = Engine::new().run(&ops::Sm9Decrypt::new().with_message_len(4), &received);
+    /// assert_eq!(opened, [Ok(b"4711".into()), Err(Error::UnexpectedLength)]);
+    /// # Ok::<(), Error>(())
     /// ```
-    Sm9Decrypt
-);
+    #[must_use]
+    pub fn with_message_len(self, message_len: usize) -> Self {
+        Self { message_len: Some(message_len) }
+    }
+}
 
 operation!(Sm9Decrypt, (&'a UserKey, &'a [u8], &'a Ciphertext) => Vec<u8>);
 

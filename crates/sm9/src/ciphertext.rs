@@ -23,7 +23,8 @@ use crate::{Error, der_forms, wire};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cipher {
-    /// The KDF's output is the key stream.
+    /// The KDF's output is the key stream. **It [leaks](crate::encrypt#the-stream-ciphers-leak)** unless the reader
+    /// insists on one length.
     #[default]
     Stream,
     /// SM4 in ECB with PKCS#7, in which equal blocks of a message encrypt alike.
@@ -34,7 +35,8 @@ pub enum Cipher {
     Sm4Ofb,
     /// SM4 in CFB, with 128 bits of feedback. The IV leads C2.
     Sm4Cfb,
-    /// GmSSL's dialect of the stream: its tag is HMAC-SM3(K2, C2), where the standard has SM3(C2 ‖ K2).
+    /// GmSSL's dialect of the stream: its tag is HMAC-SM3(K2, C2), where the standard has SM3(C2 ‖ K2). **It
+    /// [leaks](crate::encrypt#the-stream-ciphers-leak)** in the same way.
     StreamHmac,
 }
 
@@ -45,6 +47,9 @@ impl Cipher {
 }
 
 /// An encrypted message.
+///
+/// Its `serde` form names the cipher, so there the sender chooses it. Refuse any [`cipher`](Self::cipher) but the
+/// one that you expect, or the reader [leaks](crate::encrypt#the-stream-ciphers-leak).
 #[derive(Clone, PartialEq, Eq)]
 pub struct Ciphertext {
     pub(crate) c1: Encapsulation,
@@ -55,13 +60,15 @@ pub struct Ciphertext {
 
 impl Ciphertext {
     /// Reads `x ‖ y ‖ C3 ‖ C2`, and validates the point. The curve's equation tells whether `04` leads it. The
-    /// cipher is the stream.
+    /// cipher is the stream, **which [leaks](crate::encrypt#the-stream-ciphers-leak)** unless it goes to
+    /// [`decrypt_exact`](crate::UserKey::decrypt_exact).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         Self::from_bytes_with_cipher(bytes, Cipher::Stream)
     }
 
     /// The same for any cipher. The bytes do not say which they were made with, and the tag does not cover it, so
-    /// never let a sender choose.
+    /// never let a sender choose. A stream cipher [leaks](crate::encrypt#the-stream-ciphers-leak) unless the
+    /// length is fixed too.
     pub fn from_bytes_with_cipher(bytes: &[u8], cipher: Cipher) -> Result<Self, Error> {
         Self::read_raw(bytes, cipher)
             .map_err(|error| if der_forms::is_ciphertext(bytes) { Error::UnexpectedDer } else { error })

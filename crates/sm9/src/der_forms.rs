@@ -92,12 +92,14 @@ impl Cipher {
 
 impl Ciphertext {
     /// Reads `SEQUENCE { EnType INTEGER, C1 BIT STRING, C3 OCTET STRING, C2 OCTET STRING }`, and validates the
-    /// point. The cipher must be the stream.
+    /// point. The cipher must be the stream, **which [leaks](crate::encrypt#the-stream-ciphers-leak)** unless it goes
+    /// to [`decrypt_exact`](crate::UserKey::decrypt_exact).
     pub fn from_der(der: &[u8]) -> Result<Self, Error> {
         Self::from_der_with_cipher(der, Cipher::Stream)
     }
 
-    /// The same for any cipher.
+    /// The same for any cipher. A stream cipher [leaks](crate::encrypt#the-stream-ciphers-leak) unless the
+    /// length is fixed too.
     ///
     /// # Errors
     ///

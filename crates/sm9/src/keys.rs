@@ -172,7 +172,8 @@ impl<S: Scheme> UserKey<S> {
         Self { point: point.prepare(&USER_TABLES), master: master.clone() }
     }
 
-    /// Reads and validates a point, of G1 for signing and of G2 otherwise, that was issued under `master`.
+    /// Reads and validates a point, of G1 for signing and of G2 otherwise, that was issued under `master`. Only
+    /// [`check`](Self::check) proves that it was.
     pub fn from_bytes(bytes: &[u8], master: &MasterPublicKey<S>) -> Result<Self, Error> {
         S::User::from_bytes(bytes).map(|point| Self::new(point, master))
     }
@@ -185,6 +186,25 @@ impl<S: Scheme> UserKey<S> {
     /// The key that this one was issued under.
     pub fn master_public_key(&self) -> &MasterPublicKey<S> {
         &self.master
+    }
+
+    /// Proves that this is the key of `identity`, under its master public key and that key's `hid`. It takes up to
+    /// three pairings, so check a key once, when it is loaded.
+    ///
+    /// ```
+    /// use smaccel_sm9::{Error, sign::MasterKey};
+    ///
+    /// let key = MasterKey::generate().extract(b"meter-0017")?;
+    /// key.check(b"meter-0017")?;
+    /// assert_eq!(key.check(b"meter-0018"), Err(Error::WrongIdentity));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongIdentity`] if it was issued to another identity, with another `hid` or by another centre.
+    pub fn check(&self, identity: &[u8]) -> Result<(), Error> {
+        extract::is_key_of(Isa::best(), self, identity).then_some(()).ok_or(Error::WrongIdentity)
     }
 
     #[inline]

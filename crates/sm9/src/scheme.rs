@@ -72,6 +72,8 @@ pub trait Layout {
 
     /// The name of key extraction, in counters and benchmarks.
     const EXTRACTION: &'static str;
+
+    fn in_pairing_order(public: Self::Public, user: Self::User) -> (G1, G2);
 }
 
 /// One of [`Signing`], [`Encryption`] and [`Exchange`]. No other type can implement it.
@@ -81,7 +83,7 @@ pub trait Scheme: Layout + Send + Sync + 'static {
 }
 
 macro_rules! scheme {
-    ($(#[$doc:meta])* $name:ident, $hid:literal, $public:ty, $user:ty, $extraction:literal) => {
+    ($(#[$doc:meta])* $name:ident, $hid:literal, $public:ty, $user:ty, $extraction:literal, $order:expr) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub enum $name {}
@@ -91,6 +93,10 @@ macro_rules! scheme {
             type User = $user;
 
             const EXTRACTION: &'static str = $extraction;
+
+            fn in_pairing_order(public: $public, user: $user) -> (G1, G2) {
+                $order(public, user)
+            }
         }
 
         impl Scheme for $name {
@@ -101,13 +107,13 @@ macro_rules! scheme {
 
 scheme!(
     /// Marks the keys of [`sign`](crate::sign).
-    Signing, 1, G2, G1, "sm9-sign-keygen"
+    Signing, 1, G2, G1, "sm9-sign-keygen", |public, user| (user, public)
 );
 scheme!(
     /// Marks the keys of [`encrypt`](crate::encrypt).
-    Encryption, 3, G1, G2, "sm9-enc-keygen"
+    Encryption, 3, G1, G2, "sm9-enc-keygen", |public, user| (public, user)
 );
 scheme!(
     /// Marks the keys of [`exchange`](crate::exchange).
-    Exchange, 2, G1, G2, "sm9-exchange-keygen"
+    Exchange, 2, G1, G2, "sm9-exchange-keygen", |public, user| (public, user)
 );

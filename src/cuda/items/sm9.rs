@@ -189,6 +189,7 @@ impl DeviceOperation for Sm9Decrypt {
 
     fn accepts(&self, (.., ciphertext): Self::Item<'_>) -> bool {
         ciphertext.cipher() != Cipher::StreamHmac
+            && parts::check_expected_len(ciphertext, self.message_len).is_ok()
     }
 
     fn pack((key, _, ciphertext): Self::Item<'_>) -> DecapsulateInput {
@@ -202,7 +203,7 @@ impl DeviceOperation for Sm9Decrypt {
     fn unpacker(&self) -> impl Fn(Self::Item<'_>, &u32, &[u8]) -> Outcome<Self> {
         |(_, _, ciphertext), valid, output| match (valid, ciphertext.cipher()) {
             (1, Cipher::Stream) => Ok(output.to_vec()),
-            (1, _) => parts::open_blocks(ciphertext, output),
+            (1, _) => parts::open_blocks(ciphertext, output, self.message_len),
             _ => Err(Error::DecryptionFailed),
         }
     }

@@ -7,6 +7,7 @@ use smaccel_hash::internals::{Digest, Sm3};
 use smaccel_sm4::cipher::{InnerIvInit, StreamCipher};
 use smaccel_sm4::{BLOCK_LEN, CbcDecryptor, CbcEncryptor, Ecb, Sm4};
 use subtle::ConstantTimeEq;
+use zeroize::Zeroize;
 
 use super::encrypt::check_message_len;
 use crate::Error;
@@ -51,8 +52,13 @@ pub fn seal_blocks(
     Ok(Ciphertext { c1, c3: tag(&c2, tag_key), c2, cipher })
 }
 
-/// Checks the tag before it looks at the padding, and gives one error for both.
-pub fn open_blocks(ciphertext: &Ciphertext, keys: &[u8]) -> Result<Vec<u8>, Error> {
+/// Checks the tag before it looks at the padding. A wrong tag, wrong padding, and padding that leaves another length
+/// than `expected_len` all get one error.
+pub fn open_blocks(
+    ciphertext: &Ciphertext,
+    keys: &[u8],
+    expected_len: Option<usize>,
+) -> Result<Vec<u8>, Error> {
     let (key, tag_key, _) = split(keys)?;
     if !reveal(bool::from(tag(&ciphertext.c2, tag_key).ct_eq(&ciphertext.c3))) {
         return Err(Error::DecryptionFailed);
@@ -63,5 +69,10 @@ pub fn open_blocks(ciphertext: &Ciphertext, keys: &[u8]) -> Result<Vec<u8>, Erro
         (cipher, Some((iv, text))) => Ok(apply_feedback(cipher, true, key, iv, text)),
         (_, None) => Err(Error::DataLength),
     };
-    message.map_err(|_| Error::DecryptionFailed)
+    let mut message = message.map_err(|_| Error::DecryptionFailed)?;
+    if expected_len.is_some_and(|len| len != message.len()) {
+        message.zeroize();
+        return Err(Error::DecryptionFailed);
+    }
+    Ok(message)
 }

@@ -7,6 +7,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use smaccel_base::internals::{Streams, is_all_zero, key_bytes_mut, reveal, usable_key_len, xor, zeroed_key};
 use smaccel_curve::internals::{G1, Gt, Isa, PerLane, draw_nonce};
 use smaccel_hash::internals::{Hasher, Hashers, Sm3, derive_each, finalize_each, update_each};
+use smaccel_sm4::BLOCK_LEN;
 use subtle::ConstantTimeEq;
 use zeroize::{Zeroize, Zeroizing};
 
@@ -35,6 +36,19 @@ pub fn check_message_len(len: usize) -> Result<usize, Error> {
         1..=MAX_MESSAGE_LEN => Ok(len),
         _ => Err(Error::MessageTooLong),
     }
+}
+
+/// Refuses a C2 that no message of the expected length gives. It reads nothing secret.
+pub fn check_expected_len(ciphertext: &Ciphertext, expected_len: Option<usize>) -> Result<(), Error> {
+    let Some(len) = expected_len else { return Ok(()) };
+    let whole_blocks = len - len % BLOCK_LEN;
+    let c2_len = match ciphertext.cipher {
+        Cipher::Stream | Cipher::StreamHmac => Some(len),
+        Cipher::Sm4Ofb | Cipher::Sm4Cfb => len.checked_add(BLOCK_LEN),
+        Cipher::Sm4Ecb => whole_blocks.checked_add(BLOCK_LEN),
+        Cipher::Sm4Cbc => whole_blocks.checked_add(2 * BLOCK_LEN),
+    };
+    (c2_len == Some(ciphertext.c2.len())).then_some(()).ok_or(Error::UnexpectedLength)
 }
 
 /// GmSSL's tag.
@@ -159,10 +173,16 @@ pub fn decapsulate_each(isa: Isa, items: &[DecapsulateItem<'_>]) -> PerLane<Resu
     keys.into_iter().zip(lens).map(|(key, len)| len.and(checked(key))).collect()
 }
 
-pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u8>, Error>> {
+pub fn decrypt_each(
+    isa: Isa,
+    items: &[DecryptItem<'_>],
+    expected_len: Option<usize>,
+) -> PerLane<Result<Vec<u8>, Error>> {
     // B1: parsing has checked C1.
     let count = items.len();
-    let is_stream = |i: usize| items[i].2.cipher.is_stream();
+    let fits = each(count, |i| check_expected_len(items[i].2, expected_len));
+    // The tag of an item that does not fit is never computed.
+    let is_stream = |i: usize| items[i].2.cipher.is_stream() && fits[i].is_ok();
     let (c1, c2) = (
         each(count, |i| items[i].2.c1.0),
         each(count, |i| if is_stream(i) { &items[i].2.c2[..] } else { &[] }),
@@ -175,8 +195,9 @@ pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u
 
     let tags = Zeroizing::new(tags(count, |i| (items[i].2.cipher, c2[i], &keys[i][c2[i].len()..]))); // B4
     each(count, |i| {
+        fits[i]?;
         if !is_stream(i) {
-            return open_blocks(items[i].2, &keys[i]);
+            return open_blocks(items[i].2, &keys[i], expected_len);
         }
         if reveal(is_all_zero(&keys[i][..c2[i].len()]) | !bool::from(tags[i].ct_eq(&items[i].2.c3))) {
             return Err(Error::DecryptionFailed);

@@ -1,7 +1,9 @@
-//! Key extraction, the same in all three schemes but for the group.
+//! Key extraction and its check, the same in all three schemes but for the group.
+
+use core::slice::from_ref;
 
 use smaccel_base::internals::reveal;
-use smaccel_curve::internals::{Isa, PerLane, Ring, invert_all};
+use smaccel_curve::internals::{Element, Gt, Isa, PerLane, Ring, invert_all, pairing_each};
 use zeroize::Zeroizing;
 
 use super::each;
@@ -29,4 +31,17 @@ pub fn extract_each<S: Scheme>(
             Ok(UserKey::new(points[i], public))
         }
     })
+}
+
+/// Whether `e(key, [h1]P + Ppub) = g`. As `e(key, P)^h1 · e(key, Ppub)`, it needs no sum that could be infinite.
+pub fn is_key_of<S: Scheme>(isa: Isa, key: &UserKey<S>, identity: &[u8]) -> bool {
+    let master = key.master_public_key();
+    let pair_with = |public: &S::Public| {
+        let points = Zeroizing::new(S::in_pairing_order(*public, *key.secret()));
+        Zeroizing::new(pairing_each(isa, from_ref(&points.0), from_ref(&points.1)))
+    };
+    let h1 = hash_identities(&[identity], master.hid());
+    let power = Zeroizing::new(Gt::mul_each(isa, &pair_with(S::Public::generator().base()), &h1));
+    let product = Zeroizing::new(power[0].mul(&pair_with(master.point())[0]));
+    reveal(product.equals(master.g().base()))
 }
