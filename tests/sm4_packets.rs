@@ -262,3 +262,30 @@ fn a_packet_without_room_or_a_key_is_refused() {
     assert_eq!(Sm4Packets::encrypt(Mode::Ctr).with_tag_len(12).err(), Some(Error::TagLength));
     assert_eq!(engine.run_packets(&Sm4Packets::encrypt(Mode::Ctr), &mut []), []);
 }
+
+#[test]
+fn xts_encrypts_at_most_a_million_blocks_and_decrypts_more() {
+    const LIMIT: usize = 16 << 20;
+    let (key, tweak, message) = (noise(1, 32), [9; 16], noise(2, LIMIT + 16));
+    let engine = smaccel::Engine::builder().cpu_only().threads(2).build().unwrap();
+    for standard in [XtsStandard::Gb, XtsStandard::Ieee] {
+        let (xts, mode) = (Xts::from_bytes(&key, standard).unwrap(), Mode::Xts(standard));
+        let [encrypt, decrypt] = [Sm4Packets::encrypt(mode), Sm4Packets::decrypt(mode)]
+            .map(|operation| operation.with_key(&key).unwrap());
+
+        let (mut longest, mut long) = (message[..LIMIT].to_vec(), message.clone());
+        assert_eq!(xts.encrypt(&tweak, &mut long[..=LIMIT]), Err(Error::SectorTooLong));
+        let mut packets = [&mut long[..=LIMIT], &mut longest].map(|data| Packet::in_place(data).iv(&tweak));
+        assert_eq!(engine.run_packets_here(&encrypt, &mut packets[..1]), [Err(Error::SectorTooLong)]);
+        assert_eq!(engine.run_packets(&encrypt, &mut packets), [Err(Error::SectorTooLong), Ok(LIMIT)]);
+        assert!(long == message);
+        xts.encrypt(&tweak, &mut long[..LIMIT]).unwrap();
+        assert!(long[..LIMIT] == longest);
+
+        // A whole block more changes none before it.
+        let mut again = long.clone();
+        xts.decrypt(&tweak, &mut long).unwrap();
+        assert_eq!(engine.run_packet(&decrypt, Packet::in_place(&mut again).iv(&tweak)), Ok(LIMIT + 16));
+        assert!(long[..LIMIT] == message[..LIMIT] && again == long);
+    }
+}

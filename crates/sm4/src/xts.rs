@@ -8,6 +8,9 @@ use crate::data::read_iv;
 use crate::packets::Walk;
 use crate::{BLOCK_LEN, Block, Data, Error, Sm4, gf128, wipe};
 
+/// IEEE 1619's limit. Only encryption keeps to it, so that whatever was written can be read.
+pub const MAX_SECTOR_LEN: usize = BLOCK_LEN << 20;
+
 /// How the tweak steps from one block to the next. The two agree only on a sector's first block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -105,7 +108,11 @@ impl Xts {
         Ok(Self { data_key: Sm4::from_bytes(data_key)?, tweak_key: Sm4::from_bytes(tweak_key)?, standard })
     }
 
-    /// Encrypts one sector of 16 bytes or more, under its 16-byte tweak.
+    /// Encrypts one sector of 16 bytes to 16 MiB, under its 16-byte tweak.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SectorTooLong`] past 2²⁰ blocks, the limit of IEEE 1619. Divide longer data into sectors.
     pub fn encrypt(&self, tweak: &[u8], mut sector: impl Data) -> Result<(), Error> {
         self.run(tweak, sector.buffers()?, false)
     }
@@ -120,6 +127,9 @@ impl Xts {
         let mut next = self.tweak_key.forward().crypted(read_iv(tweak)?);
         if len < BLOCK_LEN {
             return Err(Error::DataLength);
+        }
+        if !decrypts && len > MAX_SECTOR_LEN {
+            return Err(Error::SectorTooLong);
         }
         let (whole, stolen) = sector.split_at(len - stolen_len(len));
         key.walk(Walk::Xts(self.standard), &mut next, whole);

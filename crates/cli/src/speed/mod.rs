@@ -26,6 +26,9 @@ use crate::options::{Backend, count_up_to, parse_seconds};
 /// The length of derived keys.
 const KEY_LEN: usize = 32;
 
+/// The most that XTS encrypts under one tweak.
+const MAX_SECTOR_BYTES: usize = 16 << 20;
+
 const MAX_BATCH: u64 = 1 << 24;
 
 /// The most bytes of messages in one batch.
@@ -49,7 +52,7 @@ pub struct Options {
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = count_up_to(MAX_BATCH))]
     batch: Vec<usize>,
 
-    /// Bytes a message [default: 32; for SM4, 16384 a call, 1440 a packet, or 256 MiB for a stream in the engine]
+    /// Bytes a message; XTS takes no more than 16 MiB of them [default: 32; for SM4, 16384 a call, 1440 a packet, or 256 MiB for a stream in the engine]
     #[arg(long, value_name = "BYTES", value_parser = count_up_to(MAX_BATCH_BYTES))]
     size: Option<usize>,
 
@@ -151,6 +154,7 @@ fn time_cipher(
         1 => 16384,
         _ => 1440,
     });
+    let size = if matches!(cipher.mode, Mode::Xts(_)) { size.min(MAX_SECTOR_BYTES) } else { size };
     check_fits(batch, size)?;
     let memory =
         options.memory.unwrap_or(if engine.gpus().is_empty() { Memory::Heap } else { Memory::Pinned });

@@ -3,6 +3,7 @@
 use super::packet::Source;
 use super::{Mode, Outcome, Packet, PacketCipher, Segment};
 use crate::padding::padding_len;
+use crate::xts::MAX_SECTOR_LEN;
 use crate::{BLOCK_LEN, Block, Error, gcm};
 
 /// A packet whose lengths are right.
@@ -125,6 +126,7 @@ impl PacketCipher {
                 (len.min(output_len), !self.decrypts || len >= self.tag_len)
             }
             _ if !packet.associated.is_empty() => return Err(Error::UnusedInput),
+            Mode::Xts(_) if !self.decrypts && len > MAX_SECTOR_LEN => return Err(Error::SectorTooLong),
             Mode::CbcPadded | Mode::EcbPadded => (output_len, output_len > 0),
             _ => (len, true),
         };

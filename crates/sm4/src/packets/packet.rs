@@ -20,7 +20,7 @@ pub enum Mode {
     Ecb,
     /// ECB with PKCS#7 padding. It takes no IV.
     EcbPadded,
-    /// XTS, for 16 bytes or more. A key has 32 bytes, and the IV is the tweak.
+    /// XTS, for 16 bytes or more; it encrypts at most 16 MiB a packet. A key has 32 bytes, and the IV is the tweak.
     Xts(XtsStandard),
 }
 
