@@ -78,6 +78,10 @@ fn make_seeds() -> Vec<Vec<u8>> {
         sm2(&format!("password_env = '{PASSWORD_VARIABLE}'")),
         with_key("kind = 'sm9-encrypt'\nfile = 'sm9-encrypt'\nhid = 2", "extract_prefix = 'meter-'"),
         with_key(
+            "kind = 'sm9-encrypt'\nfile = 'sm9-encrypt'\nidentity = 'a'\ncipher = 'sm4-cbc'\nlength = 36",
+            "operations = ['sm9-encrypt', 'sm9-decrypt']",
+        ),
+        with_key(
             "kind = 'sm9-sign'\nfile = 'user'\nmaster = 'public'\nidentity = 'a'",
             "operations = ['sm9-sign']",
         ),

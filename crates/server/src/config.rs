@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use smaccel::interop::KeyFile;
+use smaccel::sm9::encrypt::Cipher;
 use zeroize::Zeroizing;
 
 const DEFAULT_PORT: u16 = 50051;
@@ -85,6 +86,32 @@ pub struct Key {
     pub hid: Option<u8>,
     pub master: Option<PathBuf>,
     pub keystream_bytes: Option<usize>,
+    pub cipher: Option<CipherName>,
+    pub length: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CipherName {
+    Stream,
+    StreamHmac,
+    Sm4Ecb,
+    Sm4Cbc,
+    Sm4Ofb,
+    Sm4Cfb,
+}
+
+impl CipherName {
+    pub fn cipher(self) -> Cipher {
+        match self {
+            Self::Stream => Cipher::Stream,
+            Self::StreamHmac => Cipher::StreamHmac,
+            Self::Sm4Ecb => Cipher::Sm4Ecb,
+            Self::Sm4Cbc => Cipher::Sm4Cbc,
+            Self::Sm4Ofb => Cipher::Sm4Ofb,
+            Self::Sm4Cfb => Cipher::Sm4Cfb,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]

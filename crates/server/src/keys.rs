@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smaccel::interop::{KeyFile, decode_hex};
+use smaccel::sm9::encrypt::Cipher;
 use smaccel::sm9::{Encryption, Exchange, MasterKey, MasterPublicKey, Scheme, Signing, UserKey};
 use smaccel::{Error, sm2};
 use zeroize::Zeroizing;
 
-use crate::config::{self, Config, Files, Kind, StartError, ensure};
+use crate::config::{self, CipherName, Config, Files, Kind, StartError, ensure};
 use crate::proto::{Bytes, Mode};
 
 pub enum Key {
     Sm2(Sm2Key),
     Sm4(Sm4Key),
     Signing(Sm9Key<Signing>),
-    Encryption(Sm9Key<Encryption>),
+    Encryption(Sm9Key<Encryption>, MessageForm),
     Exchange(Sm9Key<Exchange>),
 }
 
@@ -39,6 +40,21 @@ pub struct Sm9Key<S: Scheme> {
     pub user: Option<User<S>>,
 }
 
+/// What an SM9 encryption key insists on, in both directions.
+#[derive(Clone, Copy, PartialEq)]
+pub struct MessageForm {
+    /// Without one, a request's profile chooses between the two stream ciphers.
+    pub cipher: Option<Cipher>,
+    pub length: Option<usize>,
+}
+
+impl MessageForm {
+    /// Whether a caller could move the tag's key along the key stream, by cutting a ciphertext short.
+    pub fn leaks(self) -> bool {
+        self.length.is_none() && matches!(self.cipher, None | Some(Cipher::Stream | Cipher::StreamHmac))
+    }
+}
+
 /// A user key, and its identity.
 pub type User<S> = (Arc<UserKey<S>>, Bytes);
 
@@ -50,7 +66,7 @@ impl Key {
         }
         match self {
             Self::Signing(key) => of(key),
-            Self::Encryption(key) => of(key),
+            Self::Encryption(key, _) => of(key),
             Self::Exchange(key) => of(key),
             Self::Sm2(_) | Self::Sm4(_) => None,
         }
@@ -86,10 +102,18 @@ fn load(entry: &config::Key, files: &Files) -> Result<Key, StartError> {
         entry.kind == Kind::Sm4Ctr || entry.keystream_bytes.is_none(),
         "only sm4-ctr takes keystream_bytes",
     )?;
+    ensure(
+        entry.kind == Kind::Sm9Encrypt || entry.cipher.is_none() && entry.length.is_none(),
+        "only sm9-encrypt takes cipher or length",
+    )?;
+    ensure(entry.length != Some(0), "length must be at least 1")?;
     let mode = match entry.kind {
         Kind::Sm2 => return load_sm2(entry, files).map(Key::Sm2),
         Kind::Sm9Sign => return load_sm9(entry, files).map(Key::Signing),
-        Kind::Sm9Encrypt => return load_sm9(entry, files).map(Key::Encryption),
+        Kind::Sm9Encrypt => {
+            let form = MessageForm { cipher: entry.cipher.map(CipherName::cipher), length: entry.length };
+            return load_sm9(entry, files).map(|key| Key::Encryption(key, form));
+        }
         Kind::Sm9Exchange => return load_sm9(entry, files).map(Key::Exchange),
         Kind::Sm4Gcm => Mode::Gcm,
         Kind::Sm4Ctr => Mode::Ctr,
@@ -141,18 +165,44 @@ fn load_sm9<S: Scheme>(entry: &config::Key, files: &Files) -> Result<Sm9Key<S>, 
     let file =
         open(entry, files)?.unwrap_or_else(|| KeyFile::new(&MasterKey::<S>::generate(), Default::default()));
     let master = file.key::<MasterKey<S>>().ok().map(|master| master.with_hid(hid));
-    let public: MasterPublicKey<S> = match (&master, &entry.master) {
-        (Some(master), _) => master.public_key().clone(),
-        (_, Some(path)) => KeyFile::parse(&files.read(path)?)?.key()?,
-        _ => file.key()?,
+    let stated = master.as_ref().map_or_else(|| file.key(), |master| Ok(master.public_key().clone()));
+    let public: MasterPublicKey<S> = match &entry.master {
+        Some(path) => {
+            let given: MasterPublicKey<S> = KeyFile::parse(&files.read(path)?)
+                .and_then(|file| file.key())
+                .map_err(|error| StartError::new(error).within("master"))?;
+            let differs = stated.is_ok_and(|stated| stated.to_bytes() != given.to_bytes());
+            ensure(!differs, "its master is another master key than the one in its file")?;
+            given
+        }
+        None => stated?,
     };
     let public = public.with_hid(hid);
-    let user = |identity: Bytes| -> Result<User<S>, Error> {
-        let key = master
-            .as_ref()
-            .map_or_else(|| file.user_key_under(&public), |master| master.extract(&identity))?;
+    let user = |identity: Bytes| -> Result<User<S>, StartError> {
+        let key = match &master {
+            Some(master) => master.extract(&identity)?,
+            None => checked(file.user_key_under(&public)?, &identity)?,
+        };
         Ok((Arc::new(key), identity))
     };
     ensure(identity.is_some() || file.user_key_under(&public).is_err(), "a user key needs its identity")?;
     Ok(Sm9Key { user: identity.map(user).transpose()?, master, public })
+}
+
+/// The key, if it is `identity`'s. No file records `hid`, so a refusal says if another of the standard's would fit.
+fn checked<S: Scheme>(key: UserKey<S>, identity: &[u8]) -> Result<UserKey<S>, StartError> {
+    let Err(error) = key.check(identity) else { return Ok(key) };
+    let public = key.master_public_key();
+    let fits = |hid: &u8| {
+        let other = UserKey::from_bytes(&key.to_bytes(), &public.clone().with_hid(*hid));
+        other.and_then(|other| other.check(identity)).is_ok()
+    };
+    Err(match [Signing::DEFAULT_HID, Exchange::DEFAULT_HID, Encryption::DEFAULT_HID].into_iter().find(fits) {
+        Some(hid) => StartError::new(format_args!("the key was issued with another hid: set hid = {hid}")),
+        None => StartError::new(format_args!(
+            "{error}: see its identity ({:?}), hid ({}) and master",
+            String::from_utf8_lossy(identity),
+            public.hid()
+        )),
+    })
 }

@@ -115,8 +115,13 @@ impl<'a> Catalogue<'a> {
                 .map_err(|error| StartError::new(format_args!("key {name:?}: {error}")))?,
             Some(Key::Signing(key)) => sm9::common(operation, key, &self.keys, &mut queues)
                 .or_else(|| sm9::signing(operation, key, &mut queues)),
-            Some(Key::Encryption(key)) => sm9::common(operation, key, &self.keys, &mut queues)
-                .or_else(|| sm9::encryption(operation, key, &mut queues)),
+            Some(Key::Encryption(key, form)) => {
+                if operation == Operation::Sm9Decrypt {
+                    sm9::warn_of_leaks(name, key, *form, &self.keys);
+                }
+                sm9::common(operation, key, &self.keys, &mut queues)
+                    .or_else(|| sm9::encryption(operation, key, *form, &mut queues))
+            }
             Some(Key::Exchange(key)) => sm9::common(operation, key, &self.keys, &mut queues)
                 .or_else(|| sm9::exchange(operation, key, &mut queues)),
         };

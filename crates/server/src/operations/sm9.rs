@@ -10,7 +10,7 @@ use smaccel::sm9::{Encryption, Exchange, Scheme, Signing};
 
 use super::batch::{Outcome, data, key_len, public_key, run, secret, verdict};
 use super::{Handler, Queues, Work, exchange};
-use crate::keys::{Key, Sm9Key};
+use crate::keys::{Key, MessageForm, Sm9Key};
 use crate::proto::{Answer, Bytes, Item, Operation, Status};
 use crate::refusal::{Refusal, require};
 
@@ -76,9 +76,34 @@ pub fn signing(operation: Operation, key: &Sm9Key<Signing>, queues: &mut Queues<
     }
 }
 
+/// For a key that a client may decrypt with. These are not refusals: partners may have only the stream cipher.
+pub fn warn_of_leaks(name: &str, key: &Sm9Key<Encryption>, form: MessageForm, all: &BTreeMap<String, Key>) {
+    let Some((user, _)) = &key.user else { return };
+    if form.leaks() {
+        tracing::warn!(
+            key = name,
+            "SM9's stream cipher leaks plaintext to anyone who sees whether decryption succeeds: \
+             give this key a block cipher, such as cipher = \"sm4-cbc\", or a length"
+        );
+    }
+    for (other_name, other) in all {
+        if let Key::Encryption(Sm9Key { user: Some((other_user, _)), .. }, other_form) = other
+            && *other_form != form
+            && other_user == user
+        {
+            tracing::warn!(
+                key = name,
+                other = other_name,
+                "one SM9 user key has two ciphers or lengths, and a reader of one can leak the other's messages"
+            );
+        }
+    }
+}
+
 pub fn encryption(
     operation: Operation,
     key: &Sm9Key<Encryption>,
+    form: MessageForm,
     queues: &mut Queues<'_>,
 ) -> Option<Handler> {
     match operation {
@@ -109,24 +134,32 @@ pub fn encryption(
             })
         }
         Operation::Sm9Encrypt => {
-            let [standard, gmssl] = [Cipher::Stream, Cipher::StreamHmac]
-                .map(|cipher| queues.of(ops::Sm9Encrypt::new(&key.public).with_cipher(cipher)));
-            Handler::call(move |work| {
-                let queue = if work.profile.sm9_cipher() == Cipher::StreamHmac { &gmssl } else { &standard };
-                run(
-                    queue,
-                    work.items,
-                    |item| Ok((identity(&item)?, item.data)),
-                    |sent: Ciphertext| data(sent.to_der()),
-                )
+            let mut queue_for = |cipher| queues.of(ops::Sm9Encrypt::new(&key.public).with_cipher(cipher));
+            let usual = queue_for(form.cipher.unwrap_or(Cipher::Stream));
+            let gmssl = form.cipher.is_none().then(|| queue_for(Cipher::StreamHmac));
+            Handler::call(move |Work { items, profile, .. }| {
+                let queue =
+                    gmssl.as_ref().filter(|_| profile.sm9_cipher() == Cipher::StreamHmac).unwrap_or(&usual);
+                let read = |item: Item| {
+                    let fits = form.length.is_none_or(|length| length == item.data.len());
+                    require(fits, "the message does not have this key's length")?;
+                    Ok((identity(&item)?, item.data))
+                };
+                run(queue, items, read, |sent: Ciphertext| data(sent.to_der()))
             })
         }
         Operation::Sm9Decrypt => {
-            let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9Decrypt::new()));
+            let any_length = ops::Sm9Decrypt::new();
+            let decrypt = form.length.map_or(any_length, |length| any_length.with_message_len(length));
+            let ((user, own), queue) = (key.user.clone()?, queues.of(decrypt));
             Handler::call(move |Work { items, profile, .. }| {
                 let read = |item: Item| {
                     check_own(&item, &own)?;
-                    Ok((Arc::clone(&user), own.clone(), profile.read_sm9_ciphertext(&item.data)?))
+                    let ciphertext = match form.cipher {
+                        Some(cipher) => Ciphertext::from_der_with_cipher(&item.data, cipher),
+                        None => profile.read_sm9_ciphertext(&item.data),
+                    };
+                    Ok((Arc::clone(&user), own.clone(), ciphertext?))
                 };
                 run(&queue, items, read, data)
             })

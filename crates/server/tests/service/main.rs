@@ -4,3 +4,4 @@ mod access;
 mod limits;
 mod operations;
 mod rig;
+mod sm9_keys;
