@@ -8,11 +8,15 @@ mod common;
 use std::process::ExitCode;
 
 use common::{Result, all, confirm, stage};
+use smaccel::sm9::encrypt::{Cipher, Ciphertext};
 use smaccel::sm9::{encrypt, exchange, sign};
 use smaccel::{Engine, ops};
 
 const CLOUD: &str = "cloud.example";
 const SESSION_KEY_LEN: usize = 16;
+
+/// Both sides fix it. The default, the stream cipher, would leak commands to anyone who saw which a device accepts.
+const CIPHER: Cipher = Cipher::Sm4Cbc;
 
 fn main() -> ExitCode {
     common::run("devices", |engine, count| {
@@ -54,10 +58,13 @@ fn send_commands(engine: &Engine, devices: &[String]) -> Result<()> {
     let commands: Vec<_> =
         devices.iter().map(|device| (device, format!("{device}: report every 15 minutes"))).collect();
     let sent = all(stage(engine, "encrypt commands", || {
-        engine.run(&ops::Sm9Encrypt::new(master.public_key()), &commands)
+        engine.run(&ops::Sm9Encrypt::new(master.public_key()).with_cipher(CIPHER), &commands)
     }))?;
 
-    let received: Vec<_> = (0..devices.len()).map(|i| (&keys[i], &devices[i], &sent[i])).collect();
+    let receive = |i: usize| {
+        Ok((&keys[i], &devices[i], Ciphertext::from_bytes_with_cipher(&sent[i].to_bytes(), CIPHER)?))
+    };
+    let received = all((0..devices.len()).map(receive).collect())?;
     let opened = all(stage(engine, "decrypt commands", || engine.run(&ops::Sm9Decrypt::new(), &received)))?;
     let intact = opened.iter().zip(&commands).all(|(opened, (_, command))| opened == command.as_bytes());
     confirm(intact, "every device read its own command")

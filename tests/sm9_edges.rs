@@ -50,6 +50,7 @@ fn an_identity_with_no_key_fails_alone() {
     let expected = [None, Some(Error::UnusableIdentity), None];
     let (signing, encryption, exchange): (sign::MasterKey, encrypt::MasterKey, exchange::MasterKey) =
         (master_without("cursed"), master_without("cursed"), master_without("cursed"));
+    assert_eq!(signing.extract(b"after").unwrap().check(b"cursed"), Err(Error::WrongIdentity));
     let (server, point) =
         (exchange.extract(b"server").unwrap(), *exchange.public_key().initiate(b"server").unwrap().point());
     on_every_backend(|engine| {

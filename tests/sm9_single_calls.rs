@@ -9,7 +9,7 @@ use std::io::Write;
 use common::with_seed;
 use smaccel::Error;
 use smaccel::sm9::group::{G1, G2, GroupElement, Gt, Scalar, pairing};
-use smaccel::sm9::{encrypt, exchange, sign};
+use smaccel::sm9::{MasterKey, Scheme, UserKey, encrypt, exchange, sign};
 use smaccel_base::internals::chacha20_block;
 use smaccel_curve::internals::{self as curve, Ring};
 use smaccel_sm9::internals::{signature_parts, user_point};
@@ -186,4 +186,22 @@ fn debug_shows_no_secret() {
     assert_eq!(format!("{responder:?}"), format!("Responder {{ point: {:?}, .. }}", responder.point()));
     assert_eq!(format!("{:?}", responder.without_confirmation()), "SharedKey { len: 16, .. }");
     assert_eq!(format!("{:?}", Scalar::generate()), "Scalar { .. }");
+}
+
+#[test]
+fn a_user_key_passes_its_check_only_with_its_own_identity_hid_and_master() {
+    fn check<S: Scheme>() {
+        let master = MasterKey::<S>::generate().with_hid(7);
+        let (public, key) = (master.public_key(), master.extract(b"meter-1").unwrap());
+        let under = |public| UserKey::from_bytes(&key.to_bytes(), &public).unwrap().check(b"meter-1");
+        assert_eq!(under(public.clone()), Ok(()));
+        assert_eq!(under(public.clone().with_hid(S::DEFAULT_HID)), Err(Error::WrongIdentity));
+        assert_eq!(under(MasterKey::generate().with_hid(7).public_key().clone()), Err(Error::WrongIdentity));
+        for other in ["meter-2", "meter-1\n", ""] {
+            assert_eq!(key.check(other.as_bytes()), Err(Error::WrongIdentity));
+        }
+    }
+    check::<smaccel::sm9::Signing>();
+    check::<smaccel::sm9::Encryption>();
+    check::<smaccel::sm9::Exchange>();
 }

@@ -17,6 +17,8 @@ pub const CASES: &[Case] = &[
     ("sm9-g2-key-encodings", encodings::<Encryption>),
     ("sm9-g1-extract", extract::<Signing>),
     ("sm9-g2-extract", extract::<Encryption>),
+    ("sm9-g1-key-check", check::<Signing>),
+    ("sm9-g2-key-check", check::<Encryption>),
     ("sm9-sign", sign::<false>),
     ("sm9-sign-by-table", sign::<true>),
     ("sm9-encapsulate", encapsulate),
@@ -72,6 +74,14 @@ fn encodings<'s, S: Scheme>(secrets: &Secrets, _: &Setting) -> Run<'s> {
 fn extract<'s, S: Scheme>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
     let operation = ops::Sm9Extract::<S>::new(&master(secrets));
     Box::new(move || joined(setting.engine.run(&operation, &setting.each(|| USER)), |key| key.to_bytes()))
+}
+
+fn check<'s, S: Scheme>(secrets: &Secrets, _: &Setting) -> Run<'s> {
+    let key = user::<S>(secrets);
+    Box::new(move || {
+        assert!(key.check(USER).is_ok() && key.check(PEER).is_err());
+        key.to_bytes().to_vec()
+    })
 }
 
 /// Items that borrow one key use its table, and items with clones of it cannot.
