@@ -2,17 +2,28 @@
 
 #![no_main]
 
-#[path = "../../crates/cli/src/enrol/lines.rs"]
-mod lines;
-#[path = "../../crates/cli/src/enrol/table.rs"]
-mod table;
+#[allow(dead_code, reason = "the program uses the rest")]
+#[path = "../../crates/cli/src/enrol"]
+mod enrol {
+    pub mod charset;
+    pub mod header;
+    pub mod identity;
+    pub mod lines;
+    pub mod rows;
+    pub mod table;
+    pub mod totals;
+    pub mod warnings;
+}
 
 use std::io::BufReader;
 
+use enrol::charset::Decoded;
+use enrol::identity;
+use enrol::lines::{Line, Lines, MAX_LINE_LEN};
+use enrol::table::Table;
+use enrol::warnings::Warnings;
 use libfuzzer_sys::fuzz_target;
-use lines::{Line, Lines, MAX_LINE_LEN};
 use smaccel_fuzz::seeds;
-use table::Table;
 
 const COLUMN: &str = "id";
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
@@ -27,8 +38,24 @@ fuzz_target!(init: seeds::plant(make_seeds), |input: &[u8]| {
     let list = with_long_run(input);
     check_ways_of_saving(&list, read_lines);
     check_ways_of_saving(&list, read_table);
-    check_quoting(&read_lines(&list, list.len()).0);
+    let identities = read_lines(&list, list.len()).0;
+    check_quoting(&identities);
+    for (_, text) in identities.iter().filter(|(_, text)| identity::check(text).is_ok()) {
+        assert_eq!(text.trim(), text);
+    }
+    check_charset(&list);
 });
+
+/// Decoding in pieces gives what decoding at once does, and fails if that fails.
+fn check_charset(list: &[u8]) {
+    let mut lines =
+        Lines::new(BufReader::new(Decoded::new(BufReader::with_capacity(3, list), encoding_rs::GBK)), None);
+    let reading = read_all(|| lines.next_filled());
+    match encoding_rs::GBK.decode(list) {
+        (text, _, false) => assert_eq!(reading, read_lines(text.as_bytes(), text.len())),
+        _ => assert!(reading.1.is_some()),
+    }
+}
 
 fn with_long_run(input: &[u8]) -> Vec<u8> {
     match input.windows(LONG_RUN_MARK.len()).position(|window| window == LONG_RUN_MARK) {
@@ -48,13 +75,14 @@ fn read_all(mut next: impl FnMut() -> anyhow::Result<Option<Line>>) -> Reading {
 }
 
 fn read_lines(list: &[u8], buffer_len: usize) -> Reading {
-    let mut lines = Lines::new(BufReader::with_capacity(buffer_len, list));
+    let mut lines = Lines::new(BufReader::with_capacity(buffer_len, list), None);
     read_all(|| lines.next_filled())
 }
 
 fn read_table(list: &[u8], buffer_len: usize) -> Reading {
-    match Table::new(Lines::new(BufReader::with_capacity(buffer_len, list)), COLUMN) {
-        Ok(mut table) => read_all(|| table.next_identity()),
+    let mut warnings = Warnings::default();
+    match Table::new(Lines::new(BufReader::with_capacity(buffer_len, list), None), COLUMN, &mut warnings) {
+        Ok(mut table) => read_all(|| table.next_identity(&mut warnings)),
         Err(error) => (Vec::new(), Some(format!("{error:#}"))),
     }
 }
@@ -92,6 +120,8 @@ fn make_seeds() -> Vec<Vec<u8>> {
         "Id,,\nn,id,Id\n1,alice,x\n2,合计,x\n",
         "id,n\n\"8,61234E+14\",1\n",
         "id,n\n\"=\"\"007\"\"\",1\n",
+        "id,n\nm1,\"12 inch\nm2,#N/A\nm3,\"c\"\n",
+        "m0,1\nid,n\nm1,2\n2,Total:\nn,id\n",
         "id,n\nalice,\"<long>\n\"\n",
     ];
     let with_each_delimiter = |list: &str| [",", ";", "\t", "|"].map(|other| list.replace(',', other).into());

@@ -14,12 +14,14 @@ mod program {
     pub mod output;
     pub mod password;
     pub mod signals;
+    pub mod streams;
+    pub mod unfinished;
 }
 
 use base64ct::{Base64, Encoding};
 use libfuzzer_sys::fuzz_target;
 use program::fits::Value;
-use program::{any_key, input, key_options, options, output, password, signals};
+use program::{any_key, input, key_options, options, output, password, signals, streams, unfinished};
 use smaccel::interop::{Profile, decode_hex, decode_hex_integer, unarmor};
 use smaccel_fuzz::{seeds, vectors};
 

@@ -4,12 +4,16 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use smaccel::Error;
 use smaccel::interop::unarmor;
 use zeroize::Zeroizing;
+
+use crate::streams::{self, FileId, Target};
 
 /// The longest message that a command holds in memory.
 pub const MESSAGE_LIMIT: u64 = 256 << 20;
@@ -22,6 +26,16 @@ pub const SMALL_LIMIT: u64 = 1 << 20;
 
 /// Streams are read in pieces of this size.
 pub const PIECE_LEN: usize = 1 << 18;
+
+/// A second reader would find standard input empty, and take that for its file.
+static STANDARD_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// The command's key and password files.
+static PROTECTED: Mutex<Vec<FileId>> = Mutex::new(Vec::new());
+
+pub fn is_protected(file: &FileId) -> bool {
+    PROTECTED.lock().unwrap_or_else(PoisonError::into_inner).contains(file)
+}
 
 #[derive(Args, Clone)]
 pub struct Input {
@@ -39,8 +53,24 @@ impl Input {
         self.path == Path::new("-")
     }
 
+    /// Whether it is standard input under any name, such as /dev/stdin.
+    pub fn reads_standard(&self) -> bool {
+        self.is_standard() || matches!(streams::follow_links(&self.path), Target::Descriptor(streams::INPUT))
+    }
+
+    /// Keeps the command's output from replacing this file.
+    pub fn protect(&self) {
+        let file = streams::identify(&self.path, streams::INPUT).filter(|(_, about)| about.is_file());
+        PROTECTED.lock().unwrap_or_else(PoisonError::into_inner).extend(file.map(|(id, _)| id));
+    }
+
     /// The reader, and the length if that is known.
     pub fn open(&self) -> Result<(Box<dyn Read + Send>, Option<u64>)> {
+        if self.reads_standard() {
+            ensure!(!streams::was_closed(streams::INPUT), "standard input is closed");
+            let is_taken = STANDARD_IS_TAKEN.swap(true, Ordering::Relaxed);
+            ensure!(!is_taken, "only one file can come from standard input");
+        }
         if self.is_standard() {
             return Ok((Box::new(io::stdin()), None));
         }
@@ -62,6 +92,7 @@ impl Input {
 
     /// A key or a password.
     pub fn read_secret(&self) -> Result<Zeroizing<Vec<u8>>> {
+        self.protect();
         self.read(SMALL_LIMIT).map(Zeroizing::new)
     }
 

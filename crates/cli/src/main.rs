@@ -1,12 +1,14 @@
 //! The `smaccel` program.
 
 mod any_key;
+mod claims;
 mod devices;
 mod enrol;
 mod hint;
 mod input;
 mod inspect;
 mod key_options;
+mod memory;
 mod notice;
 mod options;
 mod output;
@@ -19,17 +21,21 @@ mod sm3;
 mod sm4;
 mod sm9;
 mod speed;
+mod streams;
+mod unfinished;
 
-use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use anyhow::{Context, Result};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use smaccel::Error;
 
 /// SM2, SM4 and SM9 on CPU lanes and CUDA GPUs
 #[derive(Parser)]
 #[command(name = "smaccel", version)]
-#[command(after_help = "The exit status is 0 for success, 1 for a failed check, and 2 for unusable input.")]
+#[command(
+    after_help = "The exit status is 0 for success, 1 for a failed check, and 2 for unusable input or output."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -81,8 +87,15 @@ fn wrong_result(what: impl Into<String>) -> WrongResult {
     WrongResult(what.into())
 }
 
-fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+fn run() -> Result<()> {
+    let mut grammar = Arguments::command();
+    let matches = match grammar.try_get_matches_from_mut(std::env::args_os()) {
+        Ok(matches) => matches,
+        Err(misuse) if misuse.use_stderr() => misuse.exit(),
+        Err(help) => return output::report(|_| help.print().context("writing standard output")),
+    };
+    claims::check(&grammar, &matches)?;
+    match Arguments::from_arg_matches(&matches)?.command {
         Command::Sm2(command) => sm2::run(command),
         Command::Sm3(options) => sm3::run(&options),
         Command::Sm4(command) => sm4::run(command),
@@ -92,13 +105,14 @@ fn main() -> ExitCode {
         Command::Serve(options) => service::serve::run(&options),
         #[cfg(feature = "service")]
         Command::Load(options) => service::load::run(options),
-        Command::Devices => devices::list(&mut io::stdout()),
-        Command::Speed(options) => speed::run(&options, &mut io::stdout()),
-    };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        Command::Devices => output::report(|writer| devices::list(writer)),
+        Command::Speed(options) => output::report(|writer| speed::run(&options, writer)),
     }
+}
+
+fn main() -> ExitCode {
+    memory::report_failed_threads();
+    let Err(error) = run() else { return ExitCode::SUCCESS };
     notice::tell(format_args!("smaccel: {error:#}"));
     if let Some(hint) = hint::of(&error) {
         notice::tell(format_args!("hint: {hint}"));

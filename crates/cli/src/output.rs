@@ -1,20 +1,14 @@
 //! Output files, which appear whole or not at all.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use tempfile::{Builder, TempPath};
 
-use crate::signals;
-
-/// The file that is being written. Dropping it deletes it.
-static UNFINISHED: Mutex<Option<TempPath>> = Mutex::new(None);
-
-const INTERRUPTED: i32 = 130;
+use crate::streams::{self, Target};
+use crate::{input, unfinished};
 
 #[derive(Args)]
 pub struct Output {
@@ -22,7 +16,7 @@ pub struct Output {
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
 
-    /// Replace that file if it exists
+    /// Replace that file if it exists, unless it is a key or a password that the command uses
     #[arg(long)]
     force: bool,
 }
@@ -33,14 +27,34 @@ pub enum Secrecy {
     Secret,
 }
 
+enum Destination<'a> {
+    Standard,
+    Descriptor(i32),
+    /// A pipe, a device, or a file that another process has open.
+    Stream(&'a Path),
+    /// Links are followed, so that none is replaced.
+    File(PathBuf),
+}
+
 impl Output {
     fn path(&self) -> Option<&Path> {
         self.out.as_deref().filter(|path| *path != Path::new("-"))
     }
 
+    fn destination(&self) -> io::Result<Destination<'_>> {
+        let Some(path) = self.path() else { return Ok(Destination::Standard) };
+        Ok(match (streams::follow_links(path), path.metadata()) {
+            (Target::Descriptor(number), _) => Destination::Descriptor(number),
+            (_, Err(error)) if error.kind() != ErrorKind::NotFound => return Err(error),
+            (Target::Foreign, _) => Destination::Stream(path),
+            (_, Ok(about)) if !about.is_file() => Destination::Stream(path),
+            (Target::Name(name), _) => Destination::File(name),
+        })
+    }
+
     /// Whether what is written can be taken back. It cannot from a pipe or a device.
     pub fn is_file(&self) -> bool {
-        self.path().is_some_and(|path| fs::metadata(path).map_or(true, |about| about.is_file()))
+        matches!(self.destination(), Ok(Destination::File(_)))
     }
 
     pub fn write(&self, secrecy: Secrecy, bytes: &[u8]) -> Result<()> {
@@ -52,46 +66,76 @@ impl Output {
         secrecy: Secrecy,
         fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
     ) -> Result<()> {
-        let Some(path) = self.path() else {
-            return fill(&mut io::stdout()).and_then(|()| Ok(io::stdout().flush()?));
+        let name = self.path().map_or("standard output".into(), |path| format!("{path:?}"));
+        let writing = || format!("writing {name}");
+        let existing = streams::identify(self.path().unwrap_or("-".as_ref()), streams::OUTPUT);
+        ensure!(
+            !existing.is_some_and(|(file, _)| input::is_protected(&file)),
+            "{name} is a key or a password file that this command uses, which even --force does not replace; \
+             write to another file"
+        );
+        let fill = |writer: &mut (dyn Write + Send)| {
+            let mut named = Named { writer, name: &name };
+            fill(&mut named).and_then(|()| Ok(named.flush()?))
         };
-        let writing = || format!("writing {path:?}");
-        if !self.is_file() {
-            return fill(&mut File::options().write(true).open(path).with_context(writing)?);
+        match self.destination().with_context(writing)? {
+            Destination::Standard if streams::was_closed(streams::OUTPUT) => {
+                bail!("standard output is closed")
+            }
+            Destination::Standard => fill(&mut io::stdout()),
+            Destination::Descriptor(number) => fill(&mut streams::inherited(number).with_context(writing)?),
+            Destination::Stream(path) => fill(
+                &mut File::options().write(true).append(path.is_file()).open(path).with_context(writing)?,
+            ),
+            Destination::File(path) => {
+                let is_new = self.path().is_some_and(|path| path.symlink_metadata().is_err());
+                ensure!(self.force || is_new, "{name} exists; --force replaces it");
+                let mode = if secrecy == Secrecy::Secret { 0o600 } else { 0o666 };
+                let mut file = unfinished::create_beside(&path, mode).with_context(writing)?;
+                fill(file.as_file_mut())?;
+                file.as_file().sync_all().with_context(writing)?;
+                let renamed = if self.force { file.persist(path) } else { file.persist_noclobber(path) };
+                renamed.map(drop).map_err(|failure| failure.error).with_context(writing)
+            }
         }
-        ensure!(self.force || path.symlink_metadata().is_err(), "{path:?} exists; --force replaces it");
-
-        let mut file = create_beside(path, secrecy).with_context(writing)?;
-        let filled = fill(&mut file).and_then(|()| file.sync_all().with_context(writing));
-        let unfinished = take_unfinished().context("interrupted")?;
-        filled?;
-        let renamed = if self.force { unfinished.persist(path) } else { unfinished.persist_noclobber(path) };
-        renamed.map_err(|failure| failure.error).with_context(writing)
     }
 }
 
-/// Prints a line. Unlike `println`, it does not panic when the pipe is closed.
+/// A writer whose errors say what was being written.
+struct Named<'a> {
+    writer: &'a mut (dyn Write + Send),
+    name: &'a str,
+}
+
+impl Named<'_> {
+    fn explain(&self, error: io::Error) -> io::Error {
+        let is_closed = error.kind() == ErrorKind::BrokenPipe;
+        let cause = if is_closed { "the pipe was closed before all was written: " } else { "" };
+        io::Error::new(error.kind(), format!("writing {}: {cause}{error}", self.name))
+    }
+}
+
+impl Write for Named<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes).map_err(|error| self.explain(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush().map_err(|error| self.explain(error))
+    }
+}
+
+/// Prints a line of a report. If its reader has left, the command goes on, so that its status is still its verdict.
 pub fn say(line: &str) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{line}")?)
+    report(|writer| Ok(writeln!(writer, "{line}")?))
 }
 
-fn take_unfinished() -> Option<TempPath> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner).take()
-}
-
-fn create_beside(path: &Path, secrecy: Secrecy) -> Result<File> {
-    signals::on_stop(|| {
-        drop(take_unfinished());
-        std::process::exit(INTERRUPTED);
-    })?;
-    let mut builder = Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match secrecy {
-        Secrecy::Public => 0o666,
-        Secrecy::Secret => 0o600,
-    }));
-    let mut unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
-    let (file, name) = builder.prefix(".smaccel-").tempfile_in(path.parent().unwrap_or(path))?.into_parts();
-    *unfinished = Some(name);
-    Ok(file)
+/// Prints what is only for reading, and can be had again. Its reader may stop early, as `head` does.
+pub fn report(print: impl FnOnce(&mut &mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut named = Named { writer: &mut io::stdout(), name: "standard output" };
+    let is_closed = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
+    match print(&mut (&mut named as &mut dyn Write)).and_then(|()| Ok(named.flush()?)) {
+        Err(error) if error.downcast_ref().is_some_and(is_closed) => Ok(()),
+        outcome => outcome,
+    }
 }

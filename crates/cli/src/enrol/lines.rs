@@ -14,11 +14,13 @@ pub struct Lines<R> {
     reader: R,
     number: u64,
     follows_return: bool,
+    /// What the text was decoded from, if it was.
+    charset: Option<&'static str>,
 }
 
 impl<R: BufRead> Lines<R> {
-    pub fn new(reader: R) -> Self {
-        Self { reader, number: 0, follows_return: false }
+    pub fn new(reader: R, charset: Option<&'static str>) -> Self {
+        Self { reader, number: 0, follows_return: false, charset }
     }
 
     /// The next line that is not blank.
@@ -35,7 +37,13 @@ impl<R: BufRead> Lines<R> {
         self.number += 1;
         let (number, Some(bytes)) = (self.number, self.next_bytes()?) else { return Ok(None) };
         let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-        let text = text.with_context(|| format!("line {number} is not UTF-8; save the file as UTF-8"))?;
+        let text = text.with_context(|| match self.charset {
+            Some(charset) => format!("line {number} is not {charset}, which --charset says it is"),
+            None => format!(
+                "line {number} is not UTF-8; save the file as UTF-8, or name its encoding: \
+                 --charset gbk for Chinese Excel's CSV, or --charset utf-16 for \"Unicode text\""
+            ),
+        })?;
         // Files that were joined have a byte-order mark where each began.
         Ok(Some((number, text.strip_prefix('\u{FEFF}').map(str::to_owned).unwrap_or(text))))
     }

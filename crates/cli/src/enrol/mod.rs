@@ -1,13 +1,22 @@
 //! Issues the keys of a list of identities, in bounded memory.
 
-mod lines;
-mod table;
+pub mod charset;
 
-use std::io::{BufReader, Read, Write};
+mod header;
+mod identity;
+mod lines;
+mod rows;
+mod table;
+mod totals;
+mod warnings;
+
+use std::io::{BufRead, BufReader, Read, Write};
 use std::panic::resume_unwind;
 use std::sync::mpsc::{Receiver, sync_channel};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use charset::Decoded;
+use encoding_rs::Encoding;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use lines::Lines;
 use smaccel::interop::{KeyFile, Profile};
@@ -15,9 +24,11 @@ use smaccel::ops::Sm9Extract;
 use smaccel::sm9::{MasterKey, Scheme, UserKey};
 use smaccel::{Engine, Error};
 use table::Table;
+use warnings::Warnings;
 use zeroize::Zeroizing;
 
 use crate::input::Input;
+use crate::{notice, signals};
 
 const BATCH_ITEMS: usize = 1 << 16;
 const BATCH_BYTES: usize = 8 << 20;
@@ -31,22 +42,32 @@ pub enum KeyText {
     Pem(Profile),
 }
 
+/// Where the identities are.
+pub struct Source<'a> {
+    pub list: Input,
+    pub column: Option<&'a str>,
+    pub charset: Option<&'static Encoding>,
+}
+
 enum List<R> {
     Lines(Lines<R>),
     Table(Box<Table<R>>),
 }
 
-impl<R: Read> List<BufReader<R>> {
+impl<R: BufRead> List<R> {
     /// The next identities, and none at the end.
-    fn next_batch(&mut self) -> Result<Vec<String>> {
+    fn next_batch(&mut self, warnings: &mut Warnings) -> Result<Vec<String>> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < BATCH_ITEMS && bytes < BATCH_BYTES {
             let next = match self {
                 Self::Lines(lines) => lines.next_filled()?,
-                Self::Table(table) => table.next_identity()?,
+                Self::Table(table) => table.next_identity(warnings)?,
             };
             let Some((line, identity)) = next else { break };
-            check_identity(&identity).with_context(|| format!("line {line}"))?;
+            identity::check(&identity).with_context(|| format!("line {line}"))?;
+            if totals::may_be_label(&identity) {
+                warnings.add(line, format_args!("{identity:?} gets a key, but may be a row of totals"));
+            }
             bytes += identity.len();
             batch.push(identity);
         }
@@ -54,53 +75,45 @@ impl<R: Read> List<BufReader<R>> {
     }
 }
 
-/// An identity is exact bytes, so anything that a person would not see in it is refused.
-fn check_identity(identity: &str) -> Result<()> {
-    let is_blank = |character: char| {
-        character.is_whitespace()
-            || matches!(character, '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}' | '\u{FEFF}')
-    };
-    if identity.starts_with(is_blank) || identity.ends_with(is_blank) {
-        bail!("the identity {identity:?} has a space or an invisible character around it");
-    }
-    let is_control = |character: char| character.is_control() && character != '\t';
-    ensure!(
-        !identity.contains(is_control),
-        "the identity {identity:?} has a line break or a control character"
-    );
-    Ok(())
-}
-
+/// Returns the number of keys.
 pub fn run<S: Scheme>(
     master: &MasterKey<S>,
-    list: &Input,
-    column: Option<&str>,
+    Source { list, column, charset }: &Source<'_>,
     text: KeyText,
     output: &mut (dyn Write + Send),
-) -> Result<()> {
+) -> Result<usize> {
     let (reader, len) = list.open()?;
     let progress = progress_bar(len)?;
-    let (lines, reading) =
-        (Lines::new(BufReader::new(progress.wrap_read(reader))), || format!("reading {list}"));
+    let reader: Box<dyn Read> = match charset {
+        Some(charset) => Box::new(Decoded::new(BufReader::new(progress.wrap_read(reader)), charset)),
+        None => Box::new(progress.wrap_read(reader)),
+    };
+    let lines = Lines::new(BufReader::new(reader), charset.map(Encoding::name));
+    let (mut warnings, reading) = (Warnings::default(), || format!("reading {list}"));
     let mut identities = match column {
-        Some(name) => List::Table(Box::new(Table::new(lines, name).with_context(reading)?)),
+        Some(name) => List::Table(Box::new(Table::new(lines, name, &mut warnings).with_context(reading)?)),
         None => List::Lines(lines),
     };
-    let mut batch = identities.next_batch().with_context(reading)?;
+    let mut next_batch = || {
+        let batch = identities.next_batch(&mut warnings).with_context(reading);
+        for warning in warnings.take() {
+            progress.suspend(|| notice::warn(format_args!("{list}, {warning}")));
+        }
+        batch
+    };
+    let mut batch = next_batch()?;
     ensure!(!batch.is_empty(), "{list} has no identities");
     if column.is_none() && batch[0].contains([',', ';', '\t']) {
-        progress.suspend(|| {
-            eprintln!(
-                "note: each whole line is an identity, such as {:?}; for a CSV, give --column",
-                batch[0]
-            )
-        });
+        let note =
+            format!("note: each whole line is an identity, such as {:?}; for a CSV, give --column", batch[0]);
+        progress.suspend(|| notice::tell(note));
     }
 
-    let (engine, extract, (sender, issued)) = (Engine::new(), Sm9Extract::new(master), sync_channel(0));
-    std::thread::scope(move |scope| {
-        let writer = scope.spawn(move || write_keys(issued, text, output));
-        let mut count = 0;
+    let (engine, extract, (sender, issued)) =
+        (signals::held(Engine::new), Sm9Extract::new(master), sync_channel(0));
+    let count = std::thread::scope(|scope| {
+        let writer = signals::held(|| scope.spawn(move || write_keys(issued, text, output)));
+        let (sender, mut count) = (sender, 0);
         while !batch.is_empty() {
             let keys = engine.run(&extract, &batch);
             count += keys.len();
@@ -108,11 +121,16 @@ pub fn run<S: Scheme>(
             if sender.send((batch, keys)).is_err() {
                 break;
             }
-            batch = identities.next_batch().with_context(reading)?;
+            batch = next_batch()?;
         }
         drop(sender);
-        writer.join().unwrap_or_else(|panic| resume_unwind(panic))
-    })
+        writer.join().unwrap_or_else(|panic| resume_unwind(panic)).map(|()| count)
+    })?;
+    progress.finish_and_clear();
+    if warnings.left_out() > 0 {
+        notice::warn(format_args!("{list} has {} more such lines", warnings.left_out()));
+    }
+    Ok(count)
 }
 
 /// It draws only on a terminal.

@@ -4,163 +4,98 @@ use std::collections::VecDeque;
 use std::io::BufRead;
 
 use anyhow::{Context, Result, bail, ensure};
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
-use super::lines::{Line, Lines, MAX_LINE_LEN};
-
-/// The header must be among this many lines.
-const HEAD_LINES: usize = 100;
-
-const DELIMITERS: [u8; 4] = *b",;\t|";
-
-/// Splits lines into cells. It is given a line at a time, so that errors can name theirs.
-struct Splitter {
-    reader: Reader,
-    text: Vec<u8>,
-    ends: Vec<usize>,
-    text_len: usize,
-    cells: usize,
-}
-
-impl Splitter {
-    fn new(delimiter: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(delimiter).build();
-        Self {
-            reader,
-            text: vec![0; MAX_LINE_LEN + 1],
-            ends: vec![0; MAX_LINE_LEN + 1],
-            text_len: 0,
-            cells: 0,
-        }
-    }
-
-    /// The row, unless a quoted cell goes on in the next line.
-    fn split(&mut self, line: &str) -> Result<Option<Vec<String>>> {
-        for piece in [line.as_bytes(), b"\n"].into_iter().filter(|piece| !piece.is_empty()) {
-            let (text, ends) = (&mut self.text[self.text_len..], &mut self.ends[self.cells..]);
-            let (result, _, text_len, cells) = self.reader.read_record(piece, text, ends);
-            (self.text_len, self.cells) = (self.text_len + text_len, self.cells + cells);
-            match result {
-                ReadRecordResult::InputEmpty => {}
-                ReadRecordResult::Record => return self.take_row().map(Some),
-                _ => bail!("the row is longer than {MAX_LINE_LEN} bytes, or has a quote that is not closed"),
-            }
-        }
-        Ok(None)
-    }
-
-    fn take_row(&mut self) -> Result<Vec<String>> {
-        let ends = &self.ends[..self.cells];
-        (self.text_len, self.cells) = (0, 0);
-        let ranges = [&0].into_iter().chain(ends).zip(ends);
-        ranges.map(|(&start, &end)| Ok(str::from_utf8(&self.text[start..end])?.to_owned())).collect()
-    }
-}
-
-struct Header {
-    /// The lines up to its end.
-    lines: usize,
-    delimiter: u8,
-    cells: Vec<String>,
-}
-
-impl Header {
-    fn filled_cells(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
-    }
-}
+use super::header::{HEAD_LINES, Header, has_digit, is_filled};
+use super::lines::{Line, Lines};
+use super::rows::Splitter;
+use super::totals;
+use super::warnings::Warnings;
 
 pub struct Table<R> {
     head: VecDeque<Line>,
     rest: Lines<R>,
     splitter: Splitter,
+    header: Header,
     name: String,
     column: usize,
-    width: usize,
-}
-
-fn is_named(cell: &str, name: &str) -> bool {
-    cell.trim().chars().flat_map(char::to_lowercase).eq(name.trim().chars().flat_map(char::to_lowercase))
-}
-
-/// The widest reading of the row that starts on line `start`, if it has the column.
-fn header_at(head: &[Line], start: usize, name: &str) -> Option<Header> {
-    let read = |delimiter| {
-        let mut splitter = Splitter::new(delimiter);
-        let mut rows = (start + 1..).zip(&head[start..]).map(|(end, line)| (end, splitter.split(&line.1)));
-        let (lines, cells) = rows.find(|(_, row)| !matches!(row, Ok(None)))?;
-        Some(Header { lines, delimiter, cells: cells.ok()?? })
-    };
-    let readings = DELIMITERS.into_iter().rev().filter_map(read);
-    readings
-        .filter(|header| header.cells.iter().any(|cell| is_named(cell, name)))
-        .max_by_key(|header| header.cells.len())
-}
-
-fn find_header(head: &[Line], name: &str) -> Option<Header> {
-    let mut headers = (0..head.len()).filter_map(|start| header_at(head, start, name));
-    match headers.next()? {
-        // A title may be the column's name.
-        first if first.filled_cells() == 1 => {
-            headers.find(|header| header.filled_cells() > 1).or(Some(first))
-        }
-        first => Some(first),
-    }
+    /// The rows so far, and whether each of their identities has a digit.
+    rows: u64,
+    have_digits: bool,
 }
 
 impl<R: BufRead> Table<R> {
-    pub fn new(mut rest: Lines<R>, name: &str) -> Result<Self> {
+    pub fn new(mut rest: Lines<R>, name: &str, warnings: &mut Warnings) -> Result<Self> {
         let head =
             std::iter::from_fn(|| rest.next().transpose()).take(HEAD_LINES).collect::<Result<Vec<_>>>()?;
-        let header = find_header(&head, name).with_context(|| {
-            let first = head.iter().map(|line| line.1.as_str()).find(|text| !text.trim().is_empty());
-            let first: String = first.unwrap_or_default().chars().take(200).collect();
-            format!("none of the first {HEAD_LINES} lines is a header with the column {name:?}; the first is {first:?}")
-        })?;
-        let columns: Vec<usize> =
-            (0..header.cells.len()).filter(|&i| is_named(&header.cells[i], name)).collect();
-        let exact: Vec<usize> = columns.iter().copied().filter(|&i| header.cells[i].trim() == name).collect();
-        let (([column], _) | (_, [column])) = (&columns[..], &exact[..]) else {
-            bail!("line {}: more than one column is named {name:?}", header.lines)
-        };
+        let header = Header::find(&head, name)?;
+        let column = header.column(name)?;
+        header.check_nothing_hidden(&head, column, warnings)?;
         Ok(Self {
             head: head.into_iter().skip(header.lines).collect(),
             rest,
             splitter: Splitter::new(header.delimiter),
+            header,
             name: name.into(),
-            column: *column,
-            width: header.cells.len(),
+            column,
+            rows: 0,
+            have_digits: true,
         })
     }
 
-    pub fn next_identity(&mut self) -> Result<Option<Line>> {
+    pub fn next_identity(&mut self, warnings: &mut Warnings) -> Result<Option<Line>> {
         while let Some((line, mut cells)) = self.next_row()? {
-            if let Some(last_filled) = cells.iter().rposition(|cell| !cell.trim().is_empty()) {
-                self.check_row(&cells, last_filled).with_context(|| format!("line {line}"))?;
-                return Ok(Some((line, cells.swap_remove(self.column))));
+            let Some(last_filled) = cells.iter().rposition(|cell| is_filled(cell)) else { continue };
+            self.check_row(&cells, last_filled).with_context(|| format!("line {line}"))?;
+            let (len, width) = (cells.len(), self.header.filled_width());
+            if len < width {
+                warnings.add(
+                    line,
+                    format_args!("the row is shorter than the header, with {len} cells of {width}"),
+                );
             }
+            let delimiter = char::from(self.header.delimiter);
+            if cells
+                .iter()
+                .any(|cell| cell.split_once('\n').is_some_and(|(_, below)| below.contains(delimiter)))
+            {
+                warnings.add(line, format_args!("a quoted cell goes on below it; those lines get no keys"));
+            }
+            if self.column > 0 && totals::may_be_label(&cells[0]) {
+                warnings.add(line, format_args!("the row gets a key, but {:?} may mark totals", cells[0]));
+            }
+            self.rows += 1;
+            self.have_digits &= has_digit(&cells[self.column]);
+            return Ok(Some((line, cells.swap_remove(self.column))));
         }
         Ok(None)
     }
 
     fn check_row(&self, cells: &[String], last_filled: usize) -> Result<()> {
-        let Self { name, width, .. } = self;
-        // A lone cell under a wider header is a footer, or has another delimiter.
-        let fits = last_filled < *width && (cells.len() > 1 || *width == 1);
-        ensure!(fits, "the row has {} cells, but the header has {width}", cells.len());
-        let identity = cells.get(self.column).filter(|cell| !cell.trim().is_empty());
-        let identity = identity.with_context(|| format!("the row has nothing in the column {name:?}"))?;
-        let is_total =
-            ["total", "totals", "grand total", "合计", "总计"].iter().any(|word| is_named(identity, word));
-        ensure!(!is_total, "{identity:?} looks like a row of totals; delete it, or issue its key with --id");
-        ensure!(!is_named(identity, name), "the header is repeated");
+        let (name, width) = (&self.name, self.header.cells.len());
+        // A line break in the identity has a refusal of its own.
+        if !cells.get(self.column).is_some_and(|identity| identity.contains('\n')) {
+            self.splitter.check_quotes(cells, self.column, width)?;
+        }
         ensure!(
-            !is_rounded(identity),
-            "{identity:?} is a number that a spreadsheet has rounded; save the column as text"
+            !self.header.is_repeated_by(cells, self.column, self.rows > 0 && self.have_digits),
+            "the header is repeated"
         );
+        if let Some(label) = totals::label_in(cells, self.column, self.rows) {
+            bail!("{label:?} looks like a row of totals; delete it, or issue its key with --id");
+        }
+        // A lone cell under a wider header is a footer, or has another delimiter.
+        let fits = last_filled < width && (cells.len() > 1 || width == 1);
+        ensure!(fits, "the row has {} cells, but the header has {width}", cells.len());
+        let identity = cells.get(self.column).filter(|cell| is_filled(cell));
+        let identity = identity.with_context(|| format!("the row has nothing in the column {name:?}"))?;
         ensure!(
             !(identity.starts_with("=\"") && identity.ends_with('"')),
             "{identity:?} is a spreadsheet's formula"
+        );
+        ensure!(
+            !identity.contains('\n'),
+            "the identity {:?} has a line break, or a stray quote takes in the rows below it",
+            identity.chars().take(200).collect::<String>()
         );
         Ok(())
     }
@@ -181,9 +116,4 @@ impl<R: BufRead> Table<R> {
             }
         }
     }
-}
-
-/// Such as 8.61234E+14, which is what becomes of an IMEI.
-fn is_rounded(cell: &str) -> bool {
-    cell.contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok()
 }

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
+use encoding_rs::Encoding;
 use smaccel::interop::{KeyFile, KeyForm};
 use smaccel::sm9::{Encryption, Exchange, MasterKey, MasterPublicKey, Scheme, Signing};
 
 use super::Hid;
 use crate::any_key::AnyKey;
-use crate::enrol::{self, KeyText};
+use crate::enrol::{self, KeyText, Source, charset};
 use crate::input::Input;
 use crate::key_options::{KeyFormat, KeySource, KeyTarget, OpenedKey, OutProtection, Protection};
+use crate::notice;
 use crate::options::{Identity, Partner};
 use crate::output::Secrecy;
 
@@ -107,12 +109,15 @@ pub struct Extract {
     master: MasterSource,
     #[command(flatten)]
     identity: Identity,
-    /// A UTF-8 file with an identity a line, or - for standard input. The output has a JSON object a line
+    /// A file with an identity a line, or - for standard input. The output has a JSON object a line
     #[arg(long, value_name = "FILE")]
     ids: Option<PathBuf>,
     /// That file is a CSV, and this column has the identities
     #[arg(long, value_name = "NAME", requires = "ids")]
     column: Option<String>,
+    /// That file's encoding, such as gbk or utf-16. Keys are issued to the identities in UTF-8 [default: utf-8]
+    #[arg(long, value_name = "NAME", requires = "ids", value_parser = charset::parse)]
+    charset: Option<&'static Encoding>,
     #[command(flatten)]
     hid: Hid,
     #[command(flatten)]
@@ -150,9 +155,12 @@ fn issue<S: Scheme>(options: Extract, opened: &OpenedKey) -> Result<()> {
         Some(KeyFormat::Pem) => KeyText::Pem(profile),
         _ => bail!("the keys of a list are written as hex or pem"),
     };
-    let (list, column) = (Input::at(path), options.column.as_deref());
-    options
-        .target
-        .output
-        .write_with(Secrecy::Secret, |writer| enrol::run(&master, &list, column, text, writer))
+    let source =
+        Source { list: Input::at(path), column: options.column.as_deref(), charset: options.charset };
+    let mut count = 0;
+    options.target.output.write_with(Secrecy::Secret, |writer| {
+        enrol::run(&master, &source, text, writer).map(|issued| count = issued)
+    })?;
+    notice::tell(format_args!("issued {count} {}", if count == 1 { "key" } else { "keys" }));
+    Ok(())
 }

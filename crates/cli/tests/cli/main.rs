@@ -7,6 +7,8 @@ mod partners;
 mod released;
 #[cfg(all(unix, feature = "service"))]
 mod service;
+#[cfg(target_os = "linux")]
+mod shell;
 mod sm2;
 mod sm4;
 mod sm9;
