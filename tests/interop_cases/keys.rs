@@ -23,16 +23,20 @@ fn in_each_encoding(
 
 pub fn sm2(case: &Case<'_>, _: &Route<'_>) -> Result<Outputs, Error> {
     let public = |key: PublicKey| vec![("public", key.to_bytes().to_vec())];
+    let private =
+        |key: PrivateKey| [vec![("private", key.to_bytes().to_vec())], public(*key.public_key())].concat();
     match case.text("format").unwrap() {
         "hex_xy" => {
             let coordinate = |field| decode_hex_integer(case.text(field).unwrap());
             PublicKey::from_integer_coordinates(&coordinate("x_text")?, &coordinate("y_text")?).map(public)
         }
         "spki" | "certificate" | "hex_point" => in_each_encoding(case, |file| file.key().map(public)),
-        _ => in_each_encoding(case, |file| {
-            let key: PrivateKey = file.key()?;
-            Ok([vec![("private", key.to_bytes().to_vec())], public(*key.public_key())].concat())
-        }),
+        // A file this short was more likely cut, so only a caller who knows better can read it.
+        "hex_private" if case.text("text").unwrap().len() < 56 => {
+            assert_eq!(in_each_encoding(case, |file| file.key().map(private)), Err(Error::ShortKey));
+            PrivateKey::from_integer_bytes(&decode_hex_integer(case.text("text").unwrap())?).map(private)
+        }
+        _ => in_each_encoding(case, |file| file.key().map(private)),
     }
 }
 

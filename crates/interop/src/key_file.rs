@@ -8,7 +8,11 @@ use rand_core::CryptoRng;
 use smaccel_base::internals::Seed;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
-use crate::{Bytes, Error, KeyForm, Profile, password, pem, sm9_keys, text};
+use crate::outline::{is_cut_short, may_be_cut_short};
+use crate::{Bytes, Doubt, Error, KeyForm, Profile, password, pem, sm9_keys, text};
+
+/// One key in 2^32 has more leading zeros than this leaves room for.
+const FEWEST_DIGITS: usize = 56;
 
 /// A type of key that a [`KeyFile`] can hold: SM2's private and public keys, and SM9's master, master public and
 /// user keys. No other type can implement it.
@@ -42,8 +46,8 @@ pub struct KeyFile {
     pub(crate) form: KeyForm,
     /// Set where a partner's differs from the form's own.
     pub(crate) label: Option<&'static str>,
-    /// An integer in hexadecimal may be short. Raw bytes that are short are not a key.
-    pub(crate) is_hex: bool,
+    /// Its length in hexadecimal, if it was text. An integer may be short there; raw bytes may not.
+    pub(crate) digits: Option<usize>,
 }
 
 impl KeyFile {
@@ -51,7 +55,7 @@ impl KeyFile {
     pub const MAX_LEN: usize = 1 << 20;
 
     /// Finds the key in a file: in PEM, DER, Base64, hexadecimal or raw bytes. Text may have CRLF, a byte-order
-    /// mark, and other text around it. Of several PEM blocks it takes the private key, or else the public key, or
+    /// mark, quotation marks, JSON's escapes, and other text around it. Of several PEM blocks it takes the private key, or else the public key, or
     /// else the first certificate.
     pub fn parse(file: &[u8]) -> Result<Self, Error> {
         if file.len() > Self::MAX_LEN {
@@ -71,10 +75,11 @@ impl KeyFile {
         }
         let found = match text::as_text(file) {
             Some(text) => match text::decode(text, true) {
-                Ok(bytes) => Self { is_hex: true, ..Self::of(bytes) },
+                Ok(decoded) => Self { digits: Some(decoded.digits), ..Self::of(decoded.bytes) },
                 Err(Error::MalformedText) => return Err(Error::NoKey),
                 Err(error) => return Err(error),
             },
+            None if text::is_utf16(file) => return Err(Error::NoKey),
             None => Self::of(file.to_vec().into()),
         };
         match (found.form, found.bytes.len()) {
@@ -84,11 +89,49 @@ impl KeyFile {
     }
 
     pub(crate) fn of(bytes: Bytes) -> Self {
-        Self { form: KeyForm::of(&bytes), bytes, label: None, is_hex: false }
+        Self { form: KeyForm::of(&bytes), bytes, label: None, digits: None }
+    }
+
+    /// Refuses a bare secret that is plainly the start of something longer.
+    pub(crate) fn check_is_whole(&self) -> Result<(), Error> {
+        match self.digits {
+            _ if self.bytes.len() <= 32 && is_cut_short(&self.bytes) => Err(Error::TruncatedDer),
+            Some(..FEWEST_DIGITS) => Err(Error::ShortKey),
+            _ => Ok(()),
+        }
+    }
+
+    /// A bare secret's 32 bytes: with its leading zeros, and without Java's extra one.
+    pub(crate) fn integer(&self) -> Result<Zeroizing<[u8; 32]>, Error> {
+        let digits = match &self.bytes[..] {
+            [0, digits @ ..] if digits.len() == 32 => digits,
+            digits if digits.len() == 32 || digits.len() < 32 && self.digits.is_some() => digits,
+            _ => return Err(Error::WrongLength),
+        };
+        let mut padded = Zeroizing::new([0; 32]);
+        padded[32 - digits.len()..].copy_from_slice(digits);
+        Ok(padded)
+    }
+
+    /// Another reading of a file that reads as a private or a master key, if it has one. Only bare keys do.
+    ///
+    /// ```
+    /// use smaccel_interop::{Doubt, KeyFile};
+    ///
+    /// assert_eq!(KeyFile::parse("7".repeat(62).as_bytes())?.doubt(), Some(Doubt::ShortInteger));
+    /// # Ok::<(), smaccel_interop::Error>(())
+    /// ```
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.check_is_whole().and_then(|()| self.integer()).ok().filter(|_| self.form == KeyForm::Bare)?;
+        match self.bytes.len() {
+            33 => Profile::Tjfoc.read_sm2_public_key(&self.bytes).ok().map(|_| Doubt::TjfocPublicKey),
+            _ if self.digits.is_some_and(|digits| digits < 64) => Some(Doubt::ShortInteger),
+            _ => may_be_cut_short(&self.bytes).then_some(Doubt::StartOfDer),
+        }
     }
 
     /// `key`, in the form that `profile` reads: PKCS#8 for a private key, and SubjectPublicKeyInfo or GmSSL's
-    /// form for a public one. sm-crypto's keys are bare.
+    /// form for a public one. sm-crypto's keys are bare, and a token's public key is in its own structure.
     pub fn new<K: Key>(key: &K, profile: Profile) -> Self {
         key.write(profile)
     }
@@ -162,12 +205,12 @@ impl KeyFile {
         Ok(Self { label, ..Self::of(password::encrypt(&self.bytes, password, profile, salt_and_iv).into()) })
     }
 
-    /// The DER, or a bare key's bytes.
+    /// The DER, or the bytes of a key that has none.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         self.bytes.clone()
     }
 
-    /// PEM, or a line of hexadecimal for a bare key, which has no PEM label.
+    /// PEM, or a line of hexadecimal for a form that has no PEM label.
     #[doc(alias = "to_pem")]
     pub fn to_text(&self) -> Zeroizing<String> {
         match self.label.or(self.form.label()) {

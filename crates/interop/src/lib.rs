@@ -24,20 +24,33 @@
 
 extern crate alloc;
 
+mod describe;
+mod doubt;
 mod key_file;
+mod outline;
 mod password;
 mod pem;
 mod profile;
+mod sdf;
 mod sm2_keys;
+mod sm4_key;
 mod sm9_keys;
 mod structure;
 mod text;
 
+pub use describe::describe;
+pub use doubt::Doubt;
 pub use key_file::{Key, KeyFile};
 pub use profile::{Profile, SignatureFormat};
+pub use sm4_key::Sm4KeyFile;
 pub use smaccel_base::Error;
 pub use structure::KeyForm;
-pub use text::{decode_hex, decode_hex_integer, unarmor};
+pub use text::{decode_base64, decode_hex, decode_hex_integer, unarmor};
+
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::outline::{Defect, mended};
+}
 
 /// Bytes that may be secret.
 type Bytes = zeroize::Zeroizing<alloc::vec::Vec<u8>>;

@@ -11,6 +11,7 @@ use der::asn1::{AnyRef, ObjectIdentifier as Oid, OctetStringRef};
 use der::{Decode, Encode, Sequence};
 use pbkdf2::pbkdf2_hmac;
 use pkcs8::spki::AlgorithmIdentifierRef;
+use sha1::Sha1;
 use sha2::{Sha224, Sha256, Sha384, Sha512};
 use sm3::Sm3;
 use smaccel_sm4::Sm4;
@@ -29,7 +30,10 @@ type Derive = fn(&[u8], &[u8], u32, &mut [u8]);
 
 const HMAC_SM3: (Oid, Derive) = (Oid::new_unwrap("1.2.156.10197.1.401.2"), pbkdf2_hmac::<Sm3>);
 const HMAC_SHA256: (Oid, Derive) = (Oid::new_unwrap("1.2.840.113549.2.9"), pbkdf2_hmac::<Sha256>);
-const HASHES: [(Oid, Derive); 6] = [
+/// What a file means when it names no hash. It is never written.
+const HMAC_SHA1: (Oid, Derive) = (Oid::new_unwrap("1.2.840.113549.2.7"), pbkdf2_hmac::<Sha1>);
+const HASHES: [(Oid, Derive); 7] = [
+    HMAC_SHA1,
     HMAC_SM3,
     // OpenSSL's name for it.
     (Oid::new_unwrap("1.2.156.10197.1.401.3.1"), pbkdf2_hmac::<Sm3>),
@@ -114,7 +118,8 @@ pub fn decrypt(der: &[u8], password: &[u8]) -> Result<Bytes, Error> {
     let encrypted = EncryptedKey::from_der(der).map_err(malformed)?;
     let scheme: Pbes2<'_> = parameters(encrypted.scheme, PBES2)?.decode_as().map_err(malformed)?;
     let derivation: Pbkdf2<'_> = parameters(scheme.derivation, PBKDF2)?.decode_as().map_err(malformed)?;
-    let hash = derivation.hash.and_then(|hash| HASHES.into_iter().find(|(oid, _)| *oid == hash.oid));
+    let named = derivation.hash.map_or(HMAC_SHA1.0, |hash| hash.oid);
+    let hash = HASHES.into_iter().find(|(oid, _)| *oid == named);
     let cipher = CIPHERS.into_iter().find(|cipher| cipher.oid == scheme.cipher.oid);
     let ((_, derive), cipher) = hash.zip(cipher).ok_or(Error::UnsupportedEncryption)?;
     let iv: &OctetStringRef = parameters(scheme.cipher, cipher.oid)?.decode_as().map_err(malformed)?;

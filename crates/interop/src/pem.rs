@@ -3,10 +3,10 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use der::pem::{Decoder, LineEnding, encode_string};
+use der::pem::{LineEnding, encode_string};
 use zeroize::Zeroizing;
 
-use crate::{ALWAYS_ENCODES, Bytes, Error};
+use crate::{ALWAYS_ENCODES, Bytes, Error, text};
 
 const DASHES: &str = "-----";
 
@@ -26,19 +26,11 @@ impl Block<'_> {
         }
     }
 
-    /// The decoder is strict, so it gets the block without the white space that editors and YAML add.
     fn decode(&self) -> Result<Bytes, Error> {
         if self.body.contains("Proc-Type") {
             return Err(Error::UnsupportedEncryption);
         }
-        let mut clean = Zeroizing::new(String::with_capacity(self.body.len() + 64));
-        clean.push_str("-----BEGIN KEY-----\n");
-        clean.extend(self.body.split_whitespace());
-        clean.push_str("\n-----END KEY-----");
-        let mut der = Bytes::default();
-        let decoded = Decoder::new_detect_wrap(clean.as_bytes())
-            .and_then(|mut decoder| decoder.decode_to_end(&mut der).map(drop));
-        decoded.map(|()| der).map_err(|_| Error::MalformedText)
+        text::decode_base64(self.body)
     }
 }
 
@@ -46,14 +38,25 @@ pub fn is_pem(text: &str) -> bool {
     text.contains("-----BEGIN ")
 }
 
+fn blocks(text: &str) -> Result<Vec<Block<'_>>, Error> {
+    let block = |begun| {
+        let (label, rest) = str::split_once(begun, DASHES)?;
+        Some(Block { label, body: rest.split_once("-----END ")?.0 })
+    };
+    text.split("-----BEGIN ").skip(1).map(block).collect::<Option<_>>().ok_or(Error::MalformedText)
+}
+
+/// The contents of the key's block, or else of the first.
+pub fn read_any(text: &str) -> Result<Bytes, Error> {
+    match read(text) {
+        Err(Error::NoKey) => blocks(text)?.first().ok_or(Error::NoKey)?.decode(),
+        read => read.map(|(_, der)| der),
+    }
+}
+
 /// The label and the contents of the key's block. Of a chain of certificates, that is the first.
 pub fn read(text: &str) -> Result<(&str, Bytes), Error> {
-    let mut blocks = Vec::new();
-    for begun in text.split("-----BEGIN ").skip(1) {
-        let (label, rest) = begun.split_once(DASHES).ok_or(Error::MalformedText)?;
-        let (body, _) = rest.split_once("-----END ").ok_or(Error::MalformedText)?;
-        blocks.push(Block { label, body });
-    }
+    let mut blocks = blocks(text)?;
     let best = blocks.iter().filter_map(Block::rank).min().ok_or(Error::NoKey)?;
     blocks.retain(|block| block.rank() == Some(best));
     if blocks.len() > 1 && blocks[0].label.ends_with("KEY") {

@@ -8,7 +8,7 @@ use smaccel_sm2::{self as sm2, DEFAULT_IDENTITY, Layout, PointForm};
 use smaccel_sm9::encrypt::Cipher;
 use smaccel_sm9::{encrypt, sign};
 
-use crate::Error;
+use crate::{Bytes, Error, sdf};
 
 /// What a partner's library does by default. One that lacks SM9 has the standard's there.
 ///
@@ -39,6 +39,10 @@ pub enum Profile {
     BouncyCastle,
     /// `sm-crypto`, the JavaScript library.
     SmCrypto,
+    /// `sdf`, or `skf`: the structures of HSMs (GM/T 0018) and tokens (GM/T 0016).
+    Sdf,
+    /// `tjfoc`: the Go library tjfoc/gmsm, whose compressed public keys begin with `00` or `01`.
+    Tjfoc,
 }
 
 /// How a signature is written.
@@ -49,6 +53,28 @@ pub enum SignatureFormat {
     Der,
     /// As `to_bytes` does.
     Raw,
+    /// SM2's r and s, each right-aligned in 64 bytes, as in GM/T 0016 and 0018.
+    Sdf,
+}
+
+impl SignatureFormat {
+    /// Reads an SM2 signature in this format.
+    pub fn read_sm2(self, bytes: &[u8]) -> Result<sm2::Signature, Error> {
+        match self {
+            Self::Der => sm2::Signature::from_der(bytes),
+            Self::Raw => sm2::Signature::from_bytes(bytes),
+            Self::Sdf => sdf::read_signature(bytes),
+        }
+    }
+
+    /// Writes an SM2 signature in this format.
+    pub fn write_sm2(self, signature: &sm2::Signature) -> Vec<u8> {
+        match self {
+            Self::Der => signature.to_der(),
+            Self::Raw => signature.to_bytes().into(),
+            Self::Sdf => sdf::write_signature(signature),
+        }
+    }
 }
 
 impl Profile {
@@ -61,6 +87,8 @@ impl Profile {
         Self::GmSsl31,
         Self::BouncyCastle,
         Self::SmCrypto,
+        Self::Sdf,
+        Self::Tjfoc,
     ];
 
     /// The name that it is shown by, then any others that parse as it.
@@ -73,6 +101,8 @@ impl Profile {
             Self::GmSsl31 => &["gmssl3.1"],
             Self::BouncyCastle => &["bouncycastle", "bouncy-castle", "bc"],
             Self::SmCrypto => &["sm-crypto"],
+            Self::Sdf => &["sdf", "skf"],
+            Self::Tjfoc => &["tjfoc"],
         }
     }
 
@@ -83,13 +113,18 @@ impl Profile {
 
     /// How it writes an SM2 signature. Every partner writes SM9's in DER.
     pub fn sm2_signature_format(self) -> SignatureFormat {
-        if self == Self::SmCrypto { SignatureFormat::Raw } else { SignatureFormat::Der }
+        match self {
+            Self::SmCrypto => SignatureFormat::Raw,
+            Self::Sdf => SignatureFormat::Sdf,
+            _ => SignatureFormat::Der,
+        }
     }
 
     /// The order and framing of an SM2 ciphertext.
     pub fn sm2_layout(self) -> Layout {
         match self {
-            Self::Standard | Self::SmCrypto => Layout::C1C3C2,
+            Self::Standard | Self::SmCrypto | Self::Tjfoc => Layout::C1C3C2,
+            Self::Sdf => Layout::Sdf,
             Self::BouncyCastle => Layout::C1C2C3,
             Self::OpenSsl3 | Self::OpenSsl4 | Self::GmSsl | Self::GmSsl31 => Layout::Der,
         }
@@ -100,25 +135,31 @@ impl Profile {
         if self == Self::SmCrypto { PointForm::Bare } else { PointForm::Uncompressed }
     }
 
-    /// The cipher to give SM9's `encrypt_with_cipher`.
+    /// The cipher to give SM9's `encrypt_with_cipher`. It is one of the
+    /// [stream ciphers, which leak](smaccel_sm9::encrypt#the-stream-ciphers-leak) unless the reader insists on a length.
     pub fn sm9_cipher(self) -> Cipher {
         if matches!(self, Self::GmSsl | Self::GmSsl31) { Cipher::StreamHmac } else { Cipher::Stream }
     }
 
+    /// Reads an SM2 public key from this partner: a point in any standard form, or a token's structure.
+    pub fn read_sm2_public_key(self, bytes: &[u8]) -> Result<sm2::PublicKey, Error> {
+        match bytes {
+            [parity @ (0 | 1), x @ ..] if self == Self::Tjfoc && x.len() == 32 => {
+                sm2::PublicKey::from_bytes(&Bytes::new([&[2 + parity], x].concat()))
+            }
+            _ if sdf::is_key(bytes) => sdf::read_public_key(bytes),
+            _ => sm2::PublicKey::from_bytes(bytes),
+        }
+    }
+
     /// Reads an SM2 signature from this partner.
     pub fn read_sm2_signature(self, bytes: &[u8]) -> Result<sm2::Signature, Error> {
-        match self.sm2_signature_format() {
-            SignatureFormat::Der => sm2::Signature::from_der(bytes),
-            SignatureFormat::Raw => sm2::Signature::from_bytes(bytes),
-        }
+        self.sm2_signature_format().read_sm2(bytes)
     }
 
     /// Writes an SM2 signature for this partner.
     pub fn write_sm2_signature(self, signature: &sm2::Signature) -> Vec<u8> {
-        match self.sm2_signature_format() {
-            SignatureFormat::Der => signature.to_der(),
-            SignatureFormat::Raw => signature.to_bytes().into(),
-        }
+        self.sm2_signature_format().write_sm2(signature)
     }
 
     /// Reads an SM2 ciphertext from this partner.
@@ -141,7 +182,7 @@ impl Profile {
         signature.to_der()
     }
 
-    /// Reads an SM9 ciphertext from this partner, with its cipher.
+    /// Reads an SM9 ciphertext from this partner, with [its cipher](Self::sm9_cipher). Give it to `decrypt_exact`.
     pub fn read_sm9_ciphertext(self, bytes: &[u8]) -> Result<encrypt::Ciphertext, Error> {
         encrypt::Ciphertext::from_der_with_cipher(bytes, self.sm9_cipher())
     }

@@ -7,7 +7,7 @@ use smaccel_sm2::{PrivateKey, PublicKey};
 
 use crate::key_file::Stored;
 use crate::structure::public_key_info;
-use crate::{ALWAYS_ENCODES, Error, KeyFile, KeyForm, Profile, malformed};
+use crate::{ALWAYS_ENCODES, Error, KeyFile, KeyForm, Profile, malformed, sdf};
 
 impl KeyFile {
     /// An SM2 private key in SEC1, labelled `EC PRIVATE KEY`.
@@ -18,11 +18,14 @@ impl KeyFile {
 
 impl Stored for PrivateKey {
     fn read(file: &KeyFile) -> Result<Self, Error> {
-        match (file.form, file.bytes.len()) {
-            (KeyForm::Pkcs8, _) => read_pkcs8(&PrivateKeyInfoRef::from_der(&file.bytes).map_err(malformed)?),
-            (KeyForm::Sec1, _) => read_sec1(&file.bytes),
-            (KeyForm::Bare, ..32) if !file.is_hex => Err(Error::WrongLength),
-            (KeyForm::Bare, _) => Self::from_integer_bytes(&file.bytes),
+        match file.form {
+            KeyForm::Pkcs8 => read_pkcs8(&PrivateKeyInfoRef::from_der(&file.bytes).map_err(malformed)?),
+            KeyForm::Sec1 => read_sec1(&file.bytes),
+            KeyForm::Sdf => Self::from_bytes(sdf::private_integer(&file.bytes).ok_or(Error::WrongKeyType)?),
+            KeyForm::Bare => {
+                let integer = file.integer()?;
+                file.check_is_whole().and_then(|()| Self::from_bytes(&*integer))
+            }
             _ => Err(Error::WrongKeyType),
         }
     }
@@ -40,6 +43,7 @@ impl Stored for PublicKey {
         match file.form {
             KeyForm::Spki | KeyForm::Certificate => read_spki(&public_key_info(&file.bytes, file.form)?),
             KeyForm::Bare => Self::from_bytes(&file.bytes),
+            KeyForm::Sdf if sdf::private_integer(&file.bytes).is_none() => sdf::read_public_key(&file.bytes),
             _ => PrivateKey::read(file).map(|key| *key.public_key()),
         }
     }
@@ -47,6 +51,7 @@ impl Stored for PublicKey {
     fn write(&self, profile: Profile) -> KeyFile {
         KeyFile::of(match profile {
             Profile::SmCrypto => self.to_bytes().to_vec().into(),
+            Profile::Sdf => sdf::write_public_key(self).into(),
             _ => self.to_public_key_der().expect(ALWAYS_ENCODES).into_vec().into(),
         })
     }

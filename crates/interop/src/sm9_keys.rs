@@ -64,9 +64,22 @@ fn bits(field: AnyRef<'_>) -> Result<&[u8], Error> {
     field.decode_as().ok().and_then(|bits: BitStringRef<'_>| bits.as_bytes()).ok_or(Error::MalformedDer)
 }
 
+/// PKCS#8's version 2 states a master public key beside the one in the private key's own structure.
 fn read_private<S: Scheme>(der: &[u8]) -> Result<Private<'_, S>, Error> {
     let info = PrivateKeyInfoRef::from_der(der).map_err(malformed)?;
     check_scheme::<S>(info.algorithm)?;
+    let private = read_private_field(&info)?;
+    let Some(stated) = info.public_key else { return Ok(private) };
+    let own = match &private {
+        Private::Master(master) => master.public_key(),
+        Private::User(_, Some(public)) => public,
+        Private::User(_, None) => return Ok(private),
+    };
+    let stated = MasterPublicKey::from_bytes(stated.raw_bytes());
+    stated.is_ok_and(|stated| stated == *own).then_some(private).ok_or(Error::KeyMismatch)
+}
+
+fn read_private_field<'a, S: Scheme>(info: &PrivateKeyInfoRef<'a>) -> Result<Private<'a, S>, Error> {
     if let Ok(raw) = <&OctetStringRef>::from_der(info.private_key.as_bytes()) {
         return match raw.as_bytes() {
             secret if secret.len() == 32 => MasterKey::from_bytes(secret).map(Private::Master),
@@ -115,7 +128,16 @@ impl<S: Scheme> Stored for MasterKey<S> {
                 Private::Master(master) => Ok(master),
                 Private::User(..) => Err(Error::WrongKeyType),
             },
-            KeyForm::Bare => either(Self::from_bytes(&file.bytes), Self::from_der(&file.bytes)),
+            KeyForm::Bare => {
+                file.check_is_whole()?;
+                let raw = file.integer().and_then(|integer| Self::from_bytes(&*integer));
+                // An INTEGER's header accounts for missing bytes, so it is the better reading of a short file.
+                match Self::from_der(&file.bytes) {
+                    Ok(_) if file.bytes.len() < 28 => Err(Error::ShortKey),
+                    der @ Ok(_) if file.bytes.len() < 32 => der,
+                    der => either(raw, der),
+                }
+            }
             _ => Err(Error::WrongKeyType),
         }
     }

@@ -7,7 +7,7 @@ use der::asn1::AnyRef;
 use der::{Decode, Tag, Tagged};
 use pkcs8::spki::SubjectPublicKeyInfoRef;
 
-use crate::{Error, malformed};
+use crate::{Error, malformed, sdf};
 
 /// The structure that holds a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,8 @@ pub enum KeyForm {
     Sequence,
     /// An integer or a point, by itself or in the DER of GM/T 0080. Nothing says what it is for.
     Bare,
+    /// An SM2 key in the structure of tokens and HSMs (GM/T 0016 and 0018).
+    Sdf,
 }
 
 impl KeyForm {
@@ -39,6 +41,7 @@ impl KeyForm {
             [Tag::Sequence, Tag::BitString] => Self::Spki,
             [Tag::Sequence, Tag::Sequence, Tag::BitString] => Self::Certificate,
             [Tag::BitString] if bytes.len() > 64 => Self::Sequence,
+            _ if sdf::is_key(bytes) => Self::Sdf,
             _ => Self::Bare,
         }
     }
@@ -50,7 +53,7 @@ impl KeyForm {
             Self::Sec1 => Some("EC PRIVATE KEY"),
             Self::Spki => Some("PUBLIC KEY"),
             Self::Certificate => Some("CERTIFICATE"),
-            Self::Sequence | Self::Bare => None,
+            Self::Sequence | Self::Bare | Self::Sdf => None,
         }
     }
 }
@@ -65,6 +68,7 @@ impl fmt::Display for KeyForm {
             Self::Certificate => "an X.509 certificate",
             Self::Sequence => "GmSSL's SEQUENCE",
             Self::Bare => "bare form",
+            Self::Sdf => "the structure of GM/T 0016 and 0018",
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Key files as they are written, as people save them, and as they go wrong.
 
 use base64ct::{Base64, Encoding};
-use smaccel_interop::{Error, Key, KeyFile, Profile, decode_hex, unarmor};
+use smaccel_interop::{Error, Key, KeyFile, Profile, Sm4KeyFile, decode_hex, unarmor};
 use smaccel_sm2::{PrivateKey, PublicKey};
 use smaccel_sm9::{Encryption, Exchange, MasterKey, MasterPublicKey, Scheme, Signing, UserKey};
 
@@ -79,7 +79,21 @@ fn saved_text_reads_like_clean_text() {
         format!("d = 00{digits}\n"),
         wrapped(&digits, 60, "\n"),
     ];
-    let others = [pem.replace('\n', " "), base64, wrapped(&digits, 2, ":"), wrapped(&digits, 8, " ")];
+    let url_safe = base64.replace('+', "-").replace('/', "_").replace('=', "");
+    let in_json = |text: &str| text.replace('\n', "\\r\\n").replace('/', "\\/").replace('=', "\\u003d");
+    let reply = |value: &str| {
+        format!(r#"{{"RequestId": "1b580852-1e38-11e9-b129-5cb9019b4b00", "Key": "{}"}}"#, in_json(value))
+    };
+    let others = [
+        pem.replace('\n', " "),
+        reply(&pem),
+        reply(&base64),
+        format!("'{url_safe}',\n"),
+        url_safe,
+        base64,
+        wrapped(&digits, 2, ":"),
+        wrapped(&digits, 8, " "),
+    ];
     for text in cleans.iter().flat_map(|clean| as_saved(clean)).chain(others) {
         assert_eq!(read(&text).as_ref(), Ok(&key), "{text:?}");
     }
@@ -167,8 +181,8 @@ fn no_truncation_reads_as_a_key() {
         let cuts = (0..der.len()).map(|len| &der[..len]);
         for cut in cuts.chain((0..text.find("-----END").unwrap()).map(|len| &text.as_bytes()[..len])) {
             assert!(read::<PublicKey>(cut).is_err() && read::<MasterPublicKey<Signing>>(cut).is_err());
-            // Any 32 bytes are a raw private key.
-            assert!(read::<PrivateKey>(cut).is_err() || cut.len() == 32, "{cut:?}");
+            assert!(read::<PrivateKey>(cut).is_err() && read::<MasterKey<Signing>>(cut).is_err(), "{cut:?}");
+            assert!(Sm4KeyFile::parse(cut).is_err() && Sm4KeyFile::parse_xts(cut).is_err(), "{cut:?}");
         }
     }
 }

@@ -5,12 +5,12 @@ use core::fmt;
 
 use der::asn1::{OctetStringRef, UintRef};
 use der::{Decode, Encode, Sequence};
-use smaccel_base::internals::debug_bytes;
+use smaccel_base::internals::{debug_bytes, is_all_zero};
 use smaccel_curve::internals::sm2::Point;
 
-use crate::Error;
 use crate::protocol::encrypt::check_message_len;
 use crate::signature_format::fixed_width;
+use crate::{Error, sdf};
 
 pub(crate) const TAG_LEN: usize = 32;
 
@@ -24,6 +24,12 @@ pub enum Layout {
     C1C2C3,
     /// GM/T 0009's `SEQUENCE { x, y, C3, C2 }`, which OpenSSL and GmSSL use.
     Der,
+    /// `SEQUENCE { x, y, C2, C3 }`, as sm-crypto-v2 writes the 2010 draft's order.
+    DerC1C2C3,
+    /// The structure of tokens and HSMs (GM/T 0016 and 0018): x and y, each right-aligned in 64 bytes, C3, the
+    /// length of C2 in four little-endian bytes, and C2. Reading also takes a big-endian length, and the zeros
+    /// that fill a device's buffer.
+    Sdf,
 }
 
 /// How a raw layout writes C1.
@@ -54,6 +60,7 @@ pub struct Ciphertext {
     pub(crate) c1: Point,
     /// C2 and C3 in the order that they were read, so that decryption can recognise the other order.
     pub(crate) body: Vec<u8>,
+    /// The body's order. `Der` stands for C3 first, where the framing rules out the other order.
     pub(crate) layout: Layout,
 }
 
@@ -61,8 +68,8 @@ pub struct Ciphertext {
 struct DerCiphertext<'a> {
     x: UintRef<'a>,
     y: UintRef<'a>,
-    c3: &'a OctetStringRef,
-    c2: &'a OctetStringRef,
+    first: &'a OctetStringRef,
+    second: &'a OctetStringRef,
 }
 
 impl Ciphertext {
@@ -71,20 +78,22 @@ impl Ciphertext {
     ///
     /// # Errors
     ///
-    /// [`Error::ExpectedDer`] or [`Error::UnexpectedDer`] if the bytes plainly have another layout. The two raw
-    /// layouts look alike until they are decrypted.
+    /// [`Error::ExpectedDer`], [`Error::UnexpectedDer`] or [`Error::SwappedLayout`] if the bytes plainly have
+    /// another layout. The two raw layouts look alike until they are decrypted, as do the two in DER when the
+    /// message has 32 bytes.
     pub fn from_bytes(bytes: &[u8], layout: Layout) -> Result<Self, Error> {
-        let (c1, body) = match layout {
-            Layout::Der => read_der(bytes)
+        let misnamed =
+            |error| if DerCiphertext::from_der(bytes).is_ok() { Error::UnexpectedDer } else { error };
+        let ciphertext = match layout {
+            Layout::Der | Layout::DerC1C2C3 => read_der(bytes, layout)
                 .map_err(|error| if read_raw(bytes).is_ok() { Error::ExpectedDer } else { error })?,
-            _ => {
-                let misnamed =
-                    |error| if DerCiphertext::from_der(bytes).is_ok() { Error::UnexpectedDer } else { error };
-                read_raw(bytes).map(|(c1, body)| (c1, body.to_vec())).map_err(misnamed)?
+            Layout::Sdf => read_sdf(bytes).map_err(misnamed)?,
+            Layout::C1C3C2 | Layout::C1C2C3 => {
+                read_raw(bytes).map(|(c1, body)| Self { c1, body: body.into(), layout }).map_err(misnamed)?
             }
         };
-        check_message_len(body.len().checked_sub(TAG_LEN).filter(|&len| len > 0).ok_or(Error::WrongLength)?)?;
-        Ok(Self { c1, body, layout })
+        let message_len = ciphertext.body.len().checked_sub(TAG_LEN).filter(|&len| len > 0);
+        check_message_len(message_len.ok_or(Error::WrongLength)?).map(|_| ciphertext)
     }
 
     /// The ciphertext in `layout`, with an uncompressed point.
@@ -92,7 +101,7 @@ impl Ciphertext {
         self.to_bytes_with_form(layout, PointForm::Uncompressed)
     }
 
-    /// The ciphertext in `layout`. DER has one form of point, and ignores `form`.
+    /// The ciphertext in `layout`. Only the raw layouts have more than one `form` of point.
     pub fn to_bytes_with_form(&self, layout: Layout, form: PointForm) -> Vec<u8> {
         let (c2, c3) = self.c2_and_c3();
         let c1 = match form {
@@ -103,7 +112,12 @@ impl Ciphertext {
         match layout {
             Layout::C1C3C2 => [c1, c3, c2].concat(),
             Layout::C1C2C3 => [c1, c2, c3].concat(),
-            Layout::Der => write_der(&self.c1, c2, c3).expect("every message is short enough for DER"),
+            Layout::Der => write_der(&self.c1, c3, c2),
+            Layout::DerC1C2C3 => write_der(&self.c1, c2, c3),
+            Layout::Sdf => {
+                let point = sdf::widened(self.c1.to_coordinates());
+                [&point[..], c3, &(c2.len() as u32).to_le_bytes(), c2].concat()
+            }
         }
     }
 
@@ -121,7 +135,7 @@ impl Ciphertext {
         self.split(self.layout != Layout::C1C2C3)
     }
 
-    /// C2 and C3, if the other raw layout was meant.
+    /// C2 and C3, if the other order was meant.
     pub(crate) fn swapped(&self) -> Option<(&[u8], &[u8])> {
         (self.layout != Layout::Der).then(|| self.split(self.layout == Layout::C1C2C3))
     }
@@ -149,24 +163,45 @@ fn read_raw(bytes: &[u8]) -> Result<(Point, &[u8]), Error> {
     })
 }
 
-fn read_der(bytes: &[u8]) -> Result<(Point, Vec<u8>), Error> {
-    let fields = DerCiphertext::from_der(bytes).ok().filter(|fields| fields.c3.as_bytes().len() == TAG_LEN);
-    let DerCiphertext { x, y, c3, c2 } = fields.ok_or(Error::MalformedDer)?;
-    Ok((
-        Point::from_bytes([fixed_width(x)?, fixed_width(y)?].as_flattened())?,
-        [c3.as_bytes(), c2.as_bytes()].concat(),
-    ))
+fn read_der(bytes: &[u8], layout: Layout) -> Result<Ciphertext, Error> {
+    let DerCiphertext { x, y, first, second } =
+        DerCiphertext::from_der(bytes).map_err(|_| Error::MalformedDer)?;
+    let (c3, c2) = if layout == Layout::Der { (first, second) } else { (second, first) };
+    let (c3, c2) = (c3.as_bytes(), c2.as_bytes());
+    let layout = match (c3.len(), c2.len()) {
+        (TAG_LEN, TAG_LEN) => Layout::C1C3C2,
+        (TAG_LEN, _) => Layout::Der,
+        (1.., TAG_LEN) => return Err(Error::SwappedLayout),
+        _ => return Err(Error::MalformedDer),
+    };
+    let c1 = Point::from_bytes([fixed_width(x)?, fixed_width(y)?].as_flattened())?;
+    Ok(Ciphertext { c1, body: [c3, c2].concat(), layout })
 }
 
-fn write_der(c1: &Point, c2: &[u8], c3: &[u8]) -> der::Result<Vec<u8>> {
+fn write_der(c1: &Point, first: &[u8], second: &[u8]) -> Vec<u8> {
     let [x, y] = c1.to_coordinates();
-    DerCiphertext {
-        x: UintRef::new(&x)?,
-        y: UintRef::new(&y)?,
-        c3: OctetStringRef::new(c3)?,
-        c2: OctetStringRef::new(c2)?,
-    }
-    .to_der()
+    let encode = || {
+        DerCiphertext {
+            x: UintRef::new(&x)?,
+            y: UintRef::new(&y)?,
+            first: OctetStringRef::new(first)?,
+            second: OctetStringRef::new(second)?,
+        }
+        .to_der()
+    };
+    encode().expect("every message is short enough for DER")
+}
+
+fn read_sdf(bytes: &[u8]) -> Result<Ciphertext, Error> {
+    let (point, rest) = bytes.split_first_chunk().ok_or(Error::WrongLength)?;
+    let (c3, rest) = rest.split_first_chunk::<TAG_LEN>().ok_or(Error::WrongLength)?;
+    let (len, rest) = rest.split_first_chunk().ok_or(Error::WrongLength)?;
+    let c1 = Point::from_bytes(sdf::narrowed(point)?.as_flattened())?;
+    let c2 = [u32::from_le_bytes(*len), u32::from_be_bytes(*len)].into_iter().find_map(|len| {
+        let (c2, filling) = rest.split_at_checked(len as usize)?;
+        is_all_zero(filling).then_some(c2)
+    });
+    Ok(Ciphertext { c1, body: [c3, c2.ok_or(Error::WrongLength)?].concat(), layout: Layout::Der })
 }
 
 /// The layout that either was read from does not count.

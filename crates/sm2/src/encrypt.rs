@@ -36,7 +36,7 @@ impl PrivateKey {
     ///
     /// # Errors
     ///
-    /// [`Error::SwappedLayout`] if the ciphertext is sound but was read in the wrong raw layout, and otherwise
+    /// [`Error::SwappedLayout`] if the ciphertext is sound but was read with C2 and C3 swapped, and otherwise
     /// [`Error::DecryptionFailed`].
     pub fn decrypt(&self, ciphertext: &Ciphertext) -> Result<Vec<u8>, Error> {
         only(protocol::decrypt_each(Isa::best(), &[(self, ciphertext)]))

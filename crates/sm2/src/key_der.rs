@@ -93,15 +93,20 @@ pub fn read_sec1(der: &[u8]) -> Result<PrivateKey, Error> {
     let fields = fields.ok_or(Error::MalformedDer)?;
     fields.curve.map_or(Ok(()), check_curve)?;
     let key = PrivateKey::from_integer_bytes(fields.private_key.as_bytes())?;
-    match fields.public_key.map(read_point).transpose()? {
+    with_stated_point(key, fields.public_key)
+}
+
+fn with_stated_point(key: PrivateKey, stated: Option<BitStringRef<'_>>) -> Result<PrivateKey, Error> {
+    match stated.map(read_point).transpose()? {
         Some(stated) if stated.point != key.public.point => Err(Error::KeyMismatch),
         _ => Ok(key),
     }
 }
 
+/// Version 2 states a public key of its own, beside SEC1's.
 pub fn read_pkcs8(info: &PrivateKeyInfoRef<'_>) -> Result<PrivateKey, Error> {
     check_algorithm(info.algorithm)?;
-    read_sec1(info.private_key.as_bytes())
+    with_stated_point(read_sec1(info.private_key.as_bytes())?, info.public_key)
 }
 
 pub fn read_spki(info: &SubjectPublicKeyInfoRef<'_>) -> Result<PublicKey, Error> {

@@ -31,6 +31,7 @@ mod key_der;
 mod keys;
 #[allow(missing_docs)]
 mod protocol;
+mod sdf;
 #[cfg(feature = "serde")]
 mod serde;
 mod sign;
@@ -55,4 +56,5 @@ pub mod internals {
     pub use crate::protocol::keys::*;
     pub use crate::protocol::parts::*;
     pub use crate::protocol::sign::*;
+    pub use crate::sdf::{narrowed, widened};
 }

@@ -34,7 +34,7 @@ pub fn signature_from_parts([r, s]: [Scalar; 2]) -> Signature {
     Signature { r, s }
 }
 
-/// C1, then C2 and C3 as one string, and the layout that it was read in. DER's has C3 first.
+/// C1, then C2 and C3 as one string, and their order. `Der` has C3 first, and cannot be mistaken.
 #[inline]
 pub fn ciphertext_parts(ciphertext: &Ciphertext) -> (&Point, &[u8], Layout) {
     (&ciphertext.c1, &ciphertext.body, ciphertext.layout)

@@ -28,6 +28,15 @@ pub fn digest_each(keys: &[&PublicKey], messages: &[&[u8]]) -> PerLane<[u8; 32]>
     finalize_each(hashers)
 }
 
+/// The e of libraries that sign a message of any length as an integer, unhashed.
+pub fn integer_as_digest(integer: &[u8]) -> [u8; 32] {
+    let append = |high: Scalar, byte: &u8| {
+        let small = |value| Scalar::from_integer(&[value, 0, 0, 0]);
+        high.mul(&small(256)).add(&small((*byte).into()))
+    };
+    integer.iter().fold(Scalar::ZERO, append).to_bytes()
+}
+
 /// SM3(domain ‖ d ‖ e ‖ 32 bytes of the item's stream, or of zeros).
 fn nonce_bindings(
     keys: &[&PrivateKey],
