@@ -6,14 +6,19 @@
 #[path = "../../crates/cli/src"]
 mod program {
     pub mod any_key;
+    pub mod digest;
     #[path = "inspect/fits.rs"]
     pub mod fits;
+    pub mod hint;
     pub mod input;
     pub mod key_options;
+    pub mod notice;
     pub mod options;
     pub mod output;
     pub mod password;
     pub mod signals;
+    #[path = "inspect/signed.rs"]
+    pub mod signed;
     pub mod streams;
     pub mod unfinished;
 }
@@ -21,11 +26,16 @@ mod program {
 use base64ct::{Base64, Encoding};
 use libfuzzer_sys::fuzz_target;
 use program::fits::Value;
-use program::{any_key, input, key_options, options, output, password, signals, streams, unfinished};
-use smaccel::interop::{Profile, decode_hex, decode_hex_integer, unarmor};
+use program::{
+    any_key, digest, hint, input, key_options, notice, options, output, password, signals, streams,
+    unfinished,
+};
+use smaccel::interop::{Profile, Sm4KeyFile, decode_hex, decode_hex_integer, describe, unarmor};
 use smaccel_fuzz::{seeds, vectors};
 
 fuzz_target!(init: seeds::plant(make_seeds), |file: &[u8]| {
+    assert!(describe(file).is_none_or(|words| words.is_ascii()));
+    assert!(Sm4KeyFile::parse(file).map_or(true, |key| key.as_bytes().len() == 16));
     if let Ok(text) = str::from_utf8(file) {
         check_text(text);
     }

@@ -59,6 +59,11 @@ pub fn user_key_under_any_master<S: Scheme>(file: &KeyFile) -> Result<UserKey<S>
     }
 }
 
+/// No file records a `hid`.
+pub fn with_hid<S: Scheme>(key: &UserKey<S>, hid: u8) -> Result<UserKey<S>, Error> {
+    UserKey::from_bytes(&key.to_bytes(), &key.master_public_key().clone().with_hid(hid))
+}
+
 impl<S: Scheme> Sm9Key<S> {
     fn all_in(file: &KeyFile) -> impl Iterator<Item = Self> {
         let user =

@@ -13,6 +13,7 @@ use smaccel::Error;
 use smaccel::interop::unarmor;
 use zeroize::Zeroizing;
 
+use crate::hint::naming;
 use crate::streams::{self, FileId, Target};
 
 /// The longest message that a command holds in memory.
@@ -98,7 +99,9 @@ impl Input {
 
     /// Parses a signature or a ciphertext, which may be binary, hexadecimal or Base64.
     pub fn parse<T>(&self, limit: u64, parse: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T> {
-        unarmor(&self.read(limit)?).and_then(|bytes| parse(&bytes)).with_context(|| format!("reading {self}"))
+        let file = self.read(limit)?;
+        let parsed = unarmor(&file).and_then(|bytes| parse(&bytes));
+        parsed.map_err(|error| naming(&file, error)).with_context(|| format!("reading {self}"))
     }
 
     pub fn stream(&self, mut consume: impl FnMut(&[u8])) -> Result<()> {

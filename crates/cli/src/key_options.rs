@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use smaccel::Error;
-use smaccel::interop::{Key, KeyFile, Profile};
+use smaccel::interop::{Doubt, Key, KeyFile, KeyForm, Profile};
+use smaccel::sm2::{PrivateKey, PublicKey};
 use zeroize::Zeroizing;
 
 use crate::any_key::AnyKey;
+use crate::hint::naming;
 use crate::input::Input;
+use crate::notice::warn;
 use crate::output::{Output, Secrecy};
 use crate::password::Password;
 
@@ -27,17 +30,6 @@ impl KeySource {
     pub fn open(&self) -> Result<OpenedKey> {
         OpenedKey::read(&self.key, &self.password)
     }
-
-    /// For a command that reads `input` too.
-    pub fn open_beside(&self, input: &Input) -> Result<OpenedKey> {
-        check_one_reader(&Input::at(&self.key), input)?;
-        self.open()
-    }
-}
-
-pub fn check_one_reader(first: &Input, second: &Input) -> Result<()> {
-    ensure!(!(first.is_standard() && second.is_standard()), "only one file can come from standard input");
-    Ok(())
 }
 
 pub struct OpenedKey {
@@ -49,12 +41,46 @@ impl OpenedKey {
     pub fn read(path: &Path, password: &Password) -> Result<Self> {
         let source = Input::at(path);
         let reading = || format!("reading {source}");
-        let mut file = KeyFile::parse(&source.read_secret()?).with_context(reading)?;
+        let bytes = source.read_secret()?;
+        let mut file = KeyFile::parse(&bytes).map_err(|error| naming(&bytes, error)).with_context(reading)?;
         if file.is_encrypted() {
             let password = password.existing(&format!("Password for {source}: ")).with_context(reading)?;
             file = file.decrypt(password.as_bytes()).with_context(reading)?;
         }
+        // The other doubt is only for those who take the file as SM2's private key.
+        if let Some(doubt) = file.doubt().filter(|doubt| *doubt != Doubt::TjfocPublicKey) {
+            warn(format_args!("{source}: {doubt}"));
+        }
         Ok(Self { file, source })
+    }
+
+    pub fn sm2_private(&self) -> Result<PrivateKey> {
+        let key = self.key("an SM2 private key")?;
+        if let Some(doubt @ Doubt::TjfocPublicKey) = self.file.doubt() {
+            warn(format_args!("{}: {doubt}, which --profile tjfoc reads", self.source));
+        }
+        Ok(key)
+    }
+
+    pub fn sm2_public(&self, profile: Profile) -> Result<PublicKey> {
+        self.explained(self.sm2_public_reading(profile), "an SM2 public key")
+    }
+
+    pub fn sm2_public_reading(&self, profile: Profile) -> Result<PublicKey, Error> {
+        match self.file.form() {
+            KeyForm::Bare => profile.read_sm2_public_key(&self.file.to_bytes()),
+            _ => self.file.key(),
+        }
+    }
+
+    /// Whether it holds an SM2 private key, for a command that takes either kind.
+    pub fn is_sm2_private(&self, profile: Profile) -> bool {
+        match (self.file.form(), self.sm2_public_reading(profile)) {
+            (KeyForm::Bare, public) => {
+                public.is_err() && self.file.key::<PrivateKey>() != Err(Error::WrongLength)
+            }
+            _ => self.file.key::<PrivateKey>().is_ok(),
+        }
     }
 
     pub fn key<K: Key>(&self, wanted: &str) -> Result<K> {
@@ -68,7 +94,9 @@ impl OpenedKey {
             (Error::WrongKeyType, [held, ..]) => {
                 anyhow::anyhow!("{source} holds {held}, but this needs {wanted}")
             }
-            _ => anyhow::Error::new(error).context(format!("reading {source} as {wanted}")),
+            _ => {
+                naming(self.file.to_text().as_bytes(), error).context(format!("reading {source} as {wanted}"))
+            }
         })
     }
 }
@@ -87,7 +115,7 @@ pub enum KeyFormat {
 
 #[derive(Args)]
 pub struct KeyTarget {
-    /// [default: hex for sm-crypto and for --ids, or else pem]
+    /// [default: hex for sm-crypto and for --ids, the structure itself for sdf's public keys, or else pem]
     #[arg(long, value_enum)]
     pub format: Option<KeyFormat>,
 
@@ -97,7 +125,10 @@ pub struct KeyTarget {
 
 impl KeyTarget {
     pub fn write_public(&self, file: &KeyFile, bare: &[u8]) -> Result<()> {
-        self.write(Secrecy::Public, file, bare)
+        match (file.form(), self.format) {
+            (KeyForm::Sdf, None) => self.output.write(Secrecy::Public, &file.to_bytes()),
+            _ => self.write(Secrecy::Public, file, bare),
+        }
     }
 
     pub fn write_private(
@@ -109,10 +140,7 @@ impl KeyTarget {
     ) -> Result<()> {
         let Some(password) = password else { return self.write(Secrecy::Secret, file, bare) };
         let is_bare = matches!(self.format, Some(KeyFormat::Hex | KeyFormat::Raw));
-        ensure!(
-            !is_bare && file.form() == smaccel::interop::KeyForm::Pkcs8,
-            "only PKCS#8 can have a password"
-        );
+        ensure!(!is_bare && file.form() == KeyForm::Pkcs8, "only PKCS#8 can have a password");
         self.write(Secrecy::Secret, &file.encrypt(password.chosen()?.as_bytes(), profile)?, &[])
     }
 

@@ -3,6 +3,7 @@
 mod any_key;
 mod claims;
 mod devices;
+mod digest;
 mod enrol;
 mod hint;
 mod input;
@@ -113,7 +114,7 @@ fn run() -> Result<()> {
 fn main() -> ExitCode {
     memory::report_failed_threads();
     let Err(error) = run() else { return ExitCode::SUCCESS };
-    notice::tell(format_args!("smaccel: {error:#}"));
+    notice::tell(format_args!("smaccel: {}", hint::message(&error)));
     if let Some(hint) = hint::of(&error) {
         notice::tell(format_args!("hint: {hint}"));
     }

@@ -56,10 +56,17 @@ pub fn parse_seconds(text: &str) -> Result<Duration> {
 pub struct Names<T: 'static>(pub &'static [(&'static str, T)]);
 
 pub const SIGNATURE_FORMATS: Names<SignatureFormat> =
-    Names(&[("der", SignatureFormat::Der), ("raw", SignatureFormat::Raw)]);
+    Names(&[("der", SignatureFormat::Der), ("raw", SignatureFormat::Raw), ("sdf", SignatureFormat::Sdf)]);
 
-pub const LAYOUTS: Names<Layout> =
-    Names(&[("c1c3c2", Layout::C1C3C2), ("c1c2c3", Layout::C1C2C3), ("der", Layout::Der)]);
+pub const SM9_LAYOUTS: Names<SignatureFormat> = Names(SIGNATURE_FORMATS.0.split_at(2).0);
+
+pub const LAYOUTS: Names<Layout> = Names(&[
+    ("c1c3c2", Layout::C1C3C2),
+    ("c1c2c3", Layout::C1C2C3),
+    ("der", Layout::Der),
+    ("der-c1c2c3", Layout::DerC1C2C3),
+    ("sdf", Layout::Sdf),
+]);
 
 pub const CIPHERS: Names<Cipher> = Names(&[
     ("stream", Cipher::Stream),
@@ -119,11 +126,22 @@ impl Identity {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Encoding {
     Binary,
     Hex,
     Base64,
+}
+
+impl Encoding {
+    pub fn write(self, output: &Output, bytes: &[u8]) -> Result<()> {
+        let text = match self {
+            Self::Binary => return output.write(Secrecy::Public, bytes),
+            Self::Hex => base16ct::lower::encode_string(bytes),
+            Self::Base64 => Base64::encode_string(bytes),
+        };
+        output.write_with(Secrecy::Public, |writer| Ok(writeln!(writer, "{text}")?))
+    }
 }
 
 /// Where a signature or a ciphertext goes. Reading takes any of the encodings.
@@ -150,10 +168,5 @@ pub fn write_encoded(
     bytes: &[u8],
 ) -> Result<()> {
     let usual = if profile == Profile::SmCrypto { Encoding::Hex } else { Encoding::Binary };
-    let text = match encoding.unwrap_or(usual) {
-        Encoding::Binary => return output.write(Secrecy::Public, bytes),
-        Encoding::Hex => base16ct::lower::encode_string(bytes),
-        Encoding::Base64 => Base64::encode_string(bytes),
-    };
-    output.write_with(Secrecy::Public, |writer| Ok(writeln!(writer, "{text}")?))
+    encoding.unwrap_or(usual).write(output, bytes)
 }

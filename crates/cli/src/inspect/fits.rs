@@ -3,14 +3,17 @@
 use anyhow::{Context, Result};
 use smaccel::Error;
 use smaccel::interop::{Profile, SignatureFormat};
-use smaccel::sm2::{self, DEFAULT_IDENTITY, Layout, MessageStream, PointForm};
+use smaccel::sm2::{self, Layout, PointForm};
 use smaccel::sm9::encrypt::{self, Cipher};
 use smaccel::sm9::sign;
 
+use super::signed;
 use crate::any_key::user_key_under_any_master;
 use crate::input::Input;
 use crate::key_options::OpenedKey;
 use crate::options::{CIPHERS, LAYOUTS, SIGNATURE_FORMATS};
+
+const IN_SDF: &str = "in the structure of GM/T 0016 and 0018, for --profile sdf";
 
 pub enum Value {
     Sm2Signature(sm2::Signature, SignatureFormat),
@@ -21,22 +24,23 @@ pub enum Value {
     Sm9Ciphertext(Vec<encrypt::Ciphertext>, SignatureFormat),
 }
 
-/// The options that name the profiles for which `matches` holds.
-fn profiles(matches: impl Fn(Profile) -> bool) -> Option<String> {
-    let names: Vec<String> =
-        Profile::ALL.iter().filter(|profile| matches(**profile)).map(Profile::to_string).collect();
+/// The options that name the profiles for which `matches` holds. tjfoc's differs from the standard's only in its keys.
+pub fn profiles(matches: impl Fn(Profile) -> bool) -> Option<String> {
+    let fitting = Profile::ALL.iter().filter(|&&profile| profile != Profile::Tjfoc && matches(profile));
+    let names: Vec<String> = fitting.map(Profile::to_string).collect();
     (!names.is_empty()).then(|| format!("--profile {}", names.join(" or ")))
 }
 
 impl Value {
     pub fn recognise(bytes: &[u8]) -> Option<Self> {
         let (der, raw) = (SignatureFormat::Der, SignatureFormat::Raw);
-        (sm2::Signature::from_der(bytes).map(|signature| Self::Sm2Signature(signature, der)))
-            .or_else(|_| {
-                sm2::Signature::from_bytes(bytes).map(|signature| Self::Sm2Signature(signature, raw))
+        let sm2_signature = |&(_, format): &(&str, SignatureFormat)| {
+            Some(Self::Sm2Signature(format.read_sm2(bytes).ok()?, format))
+        };
+        (SIGNATURE_FORMATS.0.iter().find_map(sm2_signature))
+            .or_else(|| {
+                sign::Signature::from_der(bytes).ok().map(|signature| Self::Sm9Signature(signature, der))
             })
-            .or_else(|_| sign::Signature::from_der(bytes).map(|signature| Self::Sm9Signature(signature, der)))
-            .ok()
             // A short raw signature has only half a point, which half of all bytes pass for.
             .or_else(|| {
                 sign::Signature::from_bytes(bytes)
@@ -65,13 +69,19 @@ impl Value {
         let readings: Vec<_> = LAYOUTS.0.iter().filter_map(parse).collect();
         let (layout, first) = readings.first()?;
         let forms = [PointForm::Uncompressed, PointForm::Bare, PointForm::Compressed];
-        let form =
-            forms.into_iter().find(|form| first.to_bytes_with_form(*layout, *form).len() == bytes.len())?;
+        let is_its = |form: &PointForm| {
+            *layout == Layout::Sdf || first.to_bytes_with_form(*layout, *form).len() == bytes.len()
+        };
+        let form = forms.into_iter().find(is_its)?;
         Some(Self::Sm2Ciphertext(readings, form))
     }
 
     pub fn describe(&self) -> String {
-        let layout = |format| if format == SignatureFormat::Der { "in DER" } else { "in raw form" };
+        let layout = |format| match format {
+            SignatureFormat::Der => "in DER",
+            SignatureFormat::Sdf => IN_SDF,
+            _ => "in raw form",
+        };
         match self {
             Self::Sm2Signature(_, SignatureFormat::Raw) => {
                 "an SM2 signature in raw form, or any other 64 bytes".into()
@@ -80,6 +90,12 @@ impl Value {
             Self::Sm9Signature(_, format) => format!("an SM9 signature {}", layout(*format)),
             Self::Sm2Ciphertext(readings, _) if readings[0].0 == Layout::Der => {
                 "an SM2 ciphertext in DER".into()
+            }
+            Self::Sm2Ciphertext(readings, _) if readings[0].0 == Layout::DerC1C2C3 => {
+                "an SM2 ciphertext in DER with C2 before C3, for --layout der-c1c2c3".into()
+            }
+            Self::Sm2Ciphertext(readings, _) if readings[0].0 == Layout::Sdf => {
+                format!("an SM2 ciphertext {IN_SDF}")
             }
             Self::Sm2Ciphertext(_, form) => {
                 format!(
@@ -101,13 +117,13 @@ impl Value {
         let user = || identity.context("SM9 needs the user's identity: give --id");
         match self {
             Self::Sm2Signature(signature, format) => {
-                fit_sm2_signature(signature, *format, key, identity, message()?)
+                signed::fit_sm2(signature, *format, key, identity, message()?)
             }
             Self::Sm9Signature(signature, format) => {
-                fit_sm9_signature(signature, *format, key, user()?, message()?)
+                signed::fit_sm9(signature, *format, key, user()?, message()?)
             }
             Self::Sm2Ciphertext(readings, form) => {
-                let key: sm2::PrivateKey = key.key("an SM2 private key")?;
+                let key = key.sm2_private()?;
                 let opened = readings.iter().find(|(_, ciphertext)| key.decrypt(ciphertext).is_ok());
                 let (layout, _) = opened.ok_or(Error::DecryptionFailed).context("no layout fits")?;
                 let fitting =
@@ -117,50 +133,6 @@ impl Value {
             Self::Sm9Ciphertext(readings, format) => fit_sm9_ciphertext(readings, *format, key, user()?),
         }
     }
-}
-
-fn fit_sm2_signature(
-    signature: &sm2::Signature,
-    format: SignatureFormat,
-    key: &OpenedKey,
-    given: Option<&[u8]>,
-    message: &Input,
-) -> Result<String> {
-    let key: sm2::PublicKey = key.key("an SM2 public key")?;
-    let start = |identity| Ok((identity, MessageStream::new(&key.with_identity(identity)?)));
-    let mut streams =
-        [DEFAULT_IDENTITY, b""].into_iter().chain(given).map(start).collect::<Result<Vec<_>>>()?;
-    message.stream(|piece| streams.iter_mut().for_each(|(_, stream)| stream.update(piece)))?;
-    let signed = streams
-        .into_iter()
-        .find(|(_, stream)| key.verify_digest(&stream.clone().digest(), signature).is_ok());
-    let (identity, _) = signed.ok_or(Error::BadSignature).context("no known identity fits; --id adds one")?;
-    let fitting =
-        profiles(|profile| (profile.sm2_signature_format(), profile.sm2_identity()) == (format, identity));
-    let explicit =
-        || format!("--layout {} --id {:?}", SIGNATURE_FORMATS.of(format), String::from_utf8_lossy(identity));
-    Ok(fitting.unwrap_or_else(explicit))
-}
-
-fn fit_sm9_signature(
-    signature: &sign::Signature,
-    format: SignatureFormat,
-    key: &OpenedKey,
-    identity: &[u8],
-    message: &Input,
-) -> Result<String> {
-    let key: sign::MasterPublicKey = key.key("an SM9 signing master public key")?;
-    let mut stream = sign::MessageStream::new();
-    message.stream(|piece| stream.update(piece))?;
-    let verifies =
-        |hid: &u8| key.clone().with_hid(*hid).verify_stream(identity, stream.clone(), signature).is_ok();
-    Ok(
-        match (format, (1..=3).find(verifies).ok_or(Error::BadSignature).context("no hid from 1 to 3 fits")?)
-        {
-            (SignatureFormat::Der, 1) => "every profile".into(),
-            (_, hid) => format!("--layout {} --hid {hid}", SIGNATURE_FORMATS.of(format)),
-        },
-    )
 }
 
 fn fit_sm9_ciphertext(
@@ -175,7 +147,9 @@ fn fit_sm9_ciphertext(
     ciphers.first().ok_or(Error::DecryptionFailed).context("no cipher fits")?;
     // The tag does not tell SM4's modes apart.
     let names: Vec<&str> = ciphers.iter().map(|cipher| CIPHERS.of(*cipher)).collect();
-    let fitting = profiles(|profile| format == SignatureFormat::Der && ciphers == [profile.sm9_cipher()]);
+    let fitting = profiles(|profile| {
+        profile != Profile::Sdf && format == SignatureFormat::Der && ciphers == [profile.sm9_cipher()]
+    });
     Ok(fitting.unwrap_or_else(|| {
         format!("--layout {} --cipher {}", SIGNATURE_FORMATS.of(format), names.join(" or "))
     }))

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use smaccel::interop::{KeyFile, Profile};
-use smaccel::sm2::{PrivateKey, PublicKey};
 
 use crate::input::{CIPHERTEXT_LIMIT, Input, SMALL_LIMIT};
 use crate::key_options::{KeyTarget, OpenedKey, OutProtection};
@@ -71,12 +70,11 @@ pub fn run(options: Options) -> Result<()> {
 fn convert_key(path: &Path, options: Options) -> Result<()> {
     let (opened, profile) = (OpenedKey::read(path, &options.password)?, options.partner.profile);
     let password = options.protection.password();
-    let is_public = opened.file.key::<PrivateKey>().is_err() && opened.file.key::<PublicKey>().is_ok();
-    if is_public && !options.sec1 && password.is_none() {
-        let key: PublicKey = opened.key(super::PUBLIC)?;
+    if !opened.is_sm2_private(profile) && !options.sec1 && password.is_none() {
+        let key = opened.sm2_public(profile)?;
         return options.target.write_public(&KeyFile::new(&key, profile), &key.to_bytes());
     }
-    let key: PrivateKey = opened.key(super::PRIVATE)?;
+    let key = opened.sm2_private()?;
     let file = if options.sec1 { KeyFile::sec1(&key) } else { KeyFile::new(&key, profile) };
     options.target.write_private(&file, &*key.to_bytes(), profile, password)
 }

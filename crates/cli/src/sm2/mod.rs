@@ -1,21 +1,23 @@
 //! `smaccel sm2`.
 
 mod convert;
+mod signing;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use smaccel::interop::{KeyFile, SignatureFormat};
-use smaccel::sm2::{Ciphertext, Layout, MessageStream, PrivateKey, PublicKey, Signature};
+use signing::Signing;
+use smaccel::Error;
+use smaccel::interop::KeyFile;
+use smaccel::sm2::{Ciphertext, Layout, PrivateKey};
 
-use crate::input::{CIPHERTEXT_LIMIT, Input, MESSAGE_LIMIT, SMALL_LIMIT};
-use crate::key_options::{KeySource, KeyTarget, Protection, check_one_reader};
-use crate::options::{EncodedOutput, Identity, LAYOUTS, Partner, SIGNATURE_FORMATS};
-use crate::output::{Output, Secrecy, say};
-
-const PRIVATE: &str = "an SM2 private key";
-const PUBLIC: &str = "an SM2 public key";
+use crate::hint;
+use crate::input::{CIPHERTEXT_LIMIT, Input, MESSAGE_LIMIT};
+use crate::key_options::{KeySource, KeyTarget, Protection};
+use crate::notice::warn;
+use crate::options::{EncodedOutput, LAYOUTS, Partner};
+use crate::output::{Output, Secrecy};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -74,36 +76,6 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Signing {
-    #[command(flatten)]
-    key: KeySource,
-    #[command(flatten)]
-    identity: Identity,
-    #[command(flatten)]
-    partner: Partner,
-    /// The signature's layout [default: the profile's]
-    #[arg(long, value_parser = SIGNATURE_FORMATS.parser())]
-    layout: Option<SignatureFormat>,
-    #[command(flatten)]
-    input: Input,
-}
-
-impl Signing {
-    fn identity(&self) -> &[u8] {
-        self.identity.given().unwrap_or(self.partner.profile.sm2_identity())
-    }
-
-    fn is_raw(&self) -> bool {
-        self.layout.unwrap_or(self.partner.profile.sm2_signature_format()) == SignatureFormat::Raw
-    }
-
-    fn digest(&self, signer: &PublicKey) -> Result<[u8; 32]> {
-        let mut message = MessageStream::new(signer);
-        self.input.stream(|piece| message.update(piece)).map(|()| message.digest())
-    }
-}
-
-#[derive(Args)]
 pub struct Encryption {
     #[command(flatten)]
     key: KeySource,
@@ -120,9 +92,31 @@ impl Encryption {
     fn layout(&self) -> Layout {
         self.layout.unwrap_or(self.partner.profile.sm2_layout())
     }
+
+    /// DER's lengths, or else the tag, tell its two orders apart for certain.
+    fn decrypt(&self, key: &PrivateKey) -> Result<Vec<u8>> {
+        let layout = self.layout();
+        self.input
+            .parse(CIPHERTEXT_LIMIT, |bytes| {
+                let open =
+                    |layout| Ciphertext::from_bytes(bytes, layout).map(|ciphertext| key.decrypt(&ciphertext));
+                match open(layout) {
+                    Err(Error::SwappedLayout) | Ok(Err(Error::SwappedLayout)) if layout == Layout::Der => {
+                        warn(format_args!("{} has C2 before C3, as in --layout der-c1c2c3", self.input));
+                        open(Layout::DerC1C2C3)
+                    }
+                    opened => opened,
+                }
+            })?
+            .map_err(Into::into)
+    }
 }
 
 pub fn run(command: Command) -> Result<()> {
+    dispatch(command).map_err(hint::adding(hint::toward_inspect))
+}
+
+fn dispatch(command: Command) -> Result<()> {
     match command {
         Command::Keygen { partner: Partner { profile }, protection, target } => {
             let key = PrivateKey::generate();
@@ -133,41 +127,26 @@ pub fn run(command: Command) -> Result<()> {
                 protection.password(),
             )
         }
-        Command::Pubkey { key, partner, target } => {
+        Command::Pubkey { key, partner: Partner { profile }, target } => {
             let opened = key.open()?;
-            let key =
-                opened.file.key().map(|key: PrivateKey| *key.public_key()).or_else(|_| opened.key(PUBLIC))?;
-            target.write_public(&KeyFile::new(&key, partner.profile), &key.to_bytes())
+            let key = match opened.is_sm2_private(profile) {
+                true => *opened.sm2_private()?.public_key(),
+                false => opened.sm2_public(profile)?,
+            };
+            target.write_public(&KeyFile::new(&key, profile), &key.to_bytes())
         }
-        Command::Sign { signing, deterministic, output } => {
-            let key: PrivateKey = signing.key.open_beside(&signing.input)?.key(PRIVATE)?;
-            let key = key.with_identity(signing.identity())?;
-            let digest = signing.digest(key.public_key())?;
-            let signature =
-                if deterministic { key.sign_digest_deterministic(&digest) } else { key.sign_digest(&digest) };
-            let bytes = if signing.is_raw() { signature.to_bytes().into() } else { signature.to_der() };
-            output.write(signing.partner.profile, &bytes)
-        }
-        Command::Verify { signing, signature } => {
-            let key: PublicKey = signing.key.open_beside(&signing.input)?.key(PUBLIC)?;
-            let (key, signature) = (key.with_identity(signing.identity())?, Input::at(&signature));
-            check_one_reader(&signature, &signing.input)?;
-            let parse = if signing.is_raw() { Signature::from_bytes } else { Signature::from_der };
-            let signature = signature.parse(SMALL_LIMIT, parse)?;
-            key.verify_digest(&signing.digest(&key)?, &signature)?;
-            say("the signature is valid")
-        }
+        Command::Sign { signing, deterministic, output } => signing.sign(deterministic, &output),
+        Command::Verify { signing, signature } => signing.verify(&Input::at(&signature)),
         Command::Encrypt { encryption, output } => {
-            let key: PublicKey = encryption.key.open_beside(&encryption.input)?.key(PUBLIC)?;
-            let (ciphertext, profile) =
-                (key.encrypt(&encryption.input.read(MESSAGE_LIMIT)?)?, encryption.partner.profile);
+            let profile = encryption.partner.profile;
+            let key = encryption.key.open()?.sm2_public(profile)?;
+            let ciphertext = key.encrypt(&encryption.input.read(MESSAGE_LIMIT)?)?;
             output
                 .write(profile, &ciphertext.to_bytes_with_form(encryption.layout(), profile.sm2_point_form()))
         }
         Command::Decrypt { encryption, output } => {
-            let key: PrivateKey = encryption.key.open_beside(&encryption.input)?.key(PRIVATE)?;
-            let parse = |bytes: &[u8]| Ciphertext::from_bytes(bytes, encryption.layout());
-            output.write(Secrecy::Secret, &key.decrypt(&encryption.input.parse(CIPHERTEXT_LIMIT, parse)?)?)
+            let key = encryption.key.open()?.sm2_private()?;
+            output.write(Secrecy::Secret, &encryption.decrypt(&key)?)
         }
         Command::Convert(options) => convert::run(options),
     }

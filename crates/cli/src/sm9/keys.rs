@@ -129,10 +129,7 @@ pub struct Extract {
 }
 
 pub fn extract(options: Extract) -> Result<()> {
-    let opened = match &options.ids {
-        Some(path) => options.master.key.open_beside(&Input::at(path))?,
-        None => options.master.key.open()?,
-    };
+    let opened = options.master.key.open()?;
     for_kind!(options.master.kind(&opened)?, issue(options, &opened))
 }
 

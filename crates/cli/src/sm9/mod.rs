@@ -9,12 +9,13 @@ use clap::{Args, Subcommand};
 use smaccel::interop::SignatureFormat;
 use smaccel::sm9::encrypt::{Cipher, Ciphertext};
 use smaccel::sm9::sign::{MessageStream, Signature};
-use smaccel::sm9::{MasterPublicKey, Scheme, encrypt, sign};
+use smaccel::sm9::{MasterPublicKey, Scheme, Signing, encrypt, sign};
 
-use crate::any_key::user_key_under_any_master;
+use crate::any_key::{user_key_under_any_master, with_hid};
+use crate::hint;
 use crate::input::{CIPHERTEXT_LIMIT, Input, MESSAGE_LIMIT, SMALL_LIMIT};
-use crate::key_options::{KeySource, OpenedKey, check_one_reader};
-use crate::options::{CIPHERS, EncodedOutput, Identity, Partner, SIGNATURE_FORMATS};
+use crate::key_options::{KeySource, OpenedKey};
+use crate::options::{CIPHERS, EncodedOutput, Identity, Partner, SM9_LAYOUTS};
 use crate::output::{Output, Secrecy, say};
 use crate::password::Password;
 
@@ -60,6 +61,10 @@ pub enum Command {
         master: Master,
         #[command(flatten)]
         cipher: ChosenCipher,
+        /// Refuse a message of any other length. Without it, a sender who sees whether the stream ciphers
+        /// decrypt can read other messages
+        #[arg(long, value_name = "BYTES")]
+        length: Option<usize>,
         #[command(flatten)]
         output: Output,
     },
@@ -76,7 +81,7 @@ pub struct Common {
     #[command(flatten)]
     partner: Partner,
     /// The layout of the signature or the ciphertext
-    #[arg(long, default_value = "der", value_parser = SIGNATURE_FORMATS.parser())]
+    #[arg(long, default_value = "der", value_parser = SM9_LAYOUTS.parser())]
     layout: SignatureFormat,
     #[command(flatten)]
     input: Input,
@@ -128,7 +133,7 @@ impl ChosenCipher {
 
 impl Common {
     fn open(&self) -> Result<OpenedKey> {
-        self.key.open_beside(&self.input)
+        self.key.open()
     }
 
     fn is_raw(&self) -> bool {
@@ -142,6 +147,10 @@ impl Common {
 }
 
 pub fn run(command: Command) -> Result<()> {
+    dispatch(command).map_err(hint::adding(hint::toward_inspect))
+}
+
+fn dispatch(command: Command) -> Result<()> {
     match command {
         Command::Setup(options) => keys::setup(options),
         Command::Pubkey(options) => keys::pubkey(&options),
@@ -152,8 +161,9 @@ pub fn run(command: Command) -> Result<()> {
                 .read()?
                 .map_or_else(|| opened.file.key(), |master| opened.file.user_key_under(&master));
             let key: sign::UserKey = opened.explained(key, "an SM9 signing user key")?;
+            // Signing needs no identity. One that is given must be the key's.
             if let Some(identity) = common.identity.given() {
-                check_owner(&key, identity, &common.hid)?;
+                with_hid(&key, common.hid.of::<Signing>())?.check(identity)?;
             }
             let signature = key.sign_stream(common.message()?);
             let bytes = if common.is_raw() { signature.to_bytes().into() } else { signature.to_der() };
@@ -162,7 +172,6 @@ pub fn run(command: Command) -> Result<()> {
         Command::Verify { common, signature } => {
             let key: sign::MasterPublicKey = common.open()?.key("an SM9 signing master public key")?;
             let (identity, signature) = (common.identity.required()?, Input::at(&signature));
-            check_one_reader(&signature, &common.input)?;
             let parse = if common.is_raw() { Signature::from_bytes } else { Signature::from_der };
             let signature = signature.parse(SMALL_LIMIT, parse)?;
             common.hid.set(key).verify_stream(identity, common.message()?, &signature)?;
@@ -179,7 +188,7 @@ pub fn run(command: Command) -> Result<()> {
             let bytes = if common.is_raw() { ciphertext.to_bytes() } else { ciphertext.to_der() };
             output.write(common.partner.profile, &bytes)
         }
-        Command::Decrypt { common, master, cipher, output } => {
+        Command::Decrypt { common, master, cipher, length, output } => {
             let (opened, identity) = (common.open()?, common.identity.required()?);
             let key = match master.read()? {
                 Some(master) => opened.file.user_key_under(&master),
@@ -193,14 +202,11 @@ pub fn run(command: Command) -> Result<()> {
             };
             let ciphertext =
                 common.input.parse(CIPHERTEXT_LIMIT, |bytes| parse(bytes, cipher.or_of(&common.partner)))?;
-            output.write(Secrecy::Secret, &key.decrypt(identity, &ciphertext)?)
+            let message = match length {
+                Some(len) => key.decrypt_exact(identity, &ciphertext, len),
+                None => key.decrypt(identity, &ciphertext),
+            };
+            output.write(Secrecy::Secret, &message?)
         }
     }
-}
-
-/// Signing needs no identity. One that is given must be the key's.
-fn check_owner(key: &sign::UserKey, identity: &[u8], hid: &Hid) -> Result<()> {
-    let is_owner = hid.set(key.master_public_key().clone()).verify(identity, b"", &key.sign(b"")).is_ok();
-    anyhow::ensure!(is_owner, "the key was not issued to this identity under this master key");
-    Ok(())
 }

@@ -82,6 +82,26 @@ impl Folder {
         String::from_utf8(self.ok(arguments)).unwrap()
     }
 
+    /// It must succeed, with nothing on standard error.
+    #[track_caller]
+    pub fn quiet(&self, arguments: &str) -> Vec<u8> {
+        let output = self.smaccel(arguments).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{arguments}: {output:?}");
+        output.stdout
+    }
+
+    /// It must succeed, and warn of `doubt`.
+    #[track_caller]
+    pub fn warns(&self, arguments: &str, doubt: &str) -> Vec<u8> {
+        let output = self.smaccel(arguments).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.success() && errors.contains("warning") && errors.contains(doubt),
+            "{arguments}: {errors}"
+        );
+        output.stdout
+    }
+
     /// It must exit with `status`, name `cause`, and leave no file behind.
     #[track_caller]
     pub fn fails(&self, status: i32, arguments: &str, cause: &str) -> Vec<u8> {

@@ -3,8 +3,10 @@
 mod enrol;
 mod folder;
 mod inspect;
+mod mistaken;
 mod partners;
 mod released;
+mod reports;
 #[cfg(all(unix, feature = "service"))]
 mod service;
 #[cfg(target_os = "linux")]

@@ -43,8 +43,11 @@ async fn the_configuration_serves_its_keys() {
 
     let folder = released();
     let (_server, address) = crate::service::serve(&folder, "--config server.toml");
-    let client = Client::builder().token(&lines(&folder, "token")[0]).connect(&format!("http://{address}"));
-    let client = client.await.unwrap();
+    let client = Client::builder()
+        .token(&lines(&folder, "token")[0])
+        .connect(&format!("http://{address}"))
+        .await
+        .unwrap();
     for (operation, key, file, iv_len) in [
         (Operation::Sm2Decrypt, "signer", "sm2-standard.enc", 0),
         (Operation::Sm9Decrypt, "inbox", "sm9-encrypt-hex.enc", 0),

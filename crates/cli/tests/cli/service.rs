@@ -185,3 +185,36 @@ async fn behind_haproxy_a_killed_replica_costs_only_retries() {
     drop(first);
     assert!(callers.join_all().await.into_iter().sum::<usize>() > 0, "no call was cut off");
 }
+
+#[test]
+fn the_server_reads_keys_as_the_program_does() {
+    let folder = configured();
+    let configure = |kind: &str, key: &[u8]| {
+        folder.write("doubtful", key);
+        folder.write("config", format!("keys.doubtful = {{ kind = '{kind}', file = 'doubtful' }}{CONFIG}"));
+    };
+    let (digits, der) = ("7".repeat(64), folder.ok("sm2 convert --key key --format der"));
+    for (kind, key, cause) in [
+        ("sm2", &digits.as_bytes()[..32], "perhaps an SM4 key"),
+        ("sm9-sign", &digits.as_bytes()[..55], "too short"),
+        ("sm2", &der[..32], "cut short"),
+        ("sm2", include_bytes!("../reports/wrong-key-kind/p256.pem"), "P-256"),
+        ("sm9-sign", include_bytes!("../reports/sm9-gmssl2-key/master-public.pem"), "GmSSL 2"),
+        ("sm4-gcm", b"k3Yq7wPz9LmN2xR\n", "newline"),
+        ("sm4-gcm", &digits.as_bytes()[..30], "16 bytes"),
+    ] {
+        configure(kind, key);
+        folder.fails(2, "serve --config config --listen 127.0.0.1:0", cause);
+    }
+    for (kind, key, doubt) in [
+        ("sm2", &digits.as_bytes()[..60], "leading zeros"),
+        ("sm9-sign", &digits.as_bytes()[..60], "leading zeros"),
+        ("sm2", include_bytes!("../reports/tjfoc-compressed-public-key/pub.hex"), "tjfoc"),
+        ("sm4-gcm", b"0123456789abcdef\r\n", "half of an SM4 key"),
+    ] {
+        configure(kind, key);
+        let (mut server, _) = serve(&folder, "--config config --log warn");
+        let line = BufReader::new(server.0.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+        assert!(line.contains("WARN") && line.contains(doubt) && line.contains("doubtful"), "{line}");
+    }
+}
