@@ -1,9 +1,10 @@
 //! Loads the named keys.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use smaccel::interop::{KeyFile, decode_hex};
+use smaccel::interop::{Doubt, KeyFile, KeyForm, Sm4KeyFile, describe};
 use smaccel::sm9::encrypt::Cipher;
 use smaccel::sm9::{Encryption, Exchange, MasterKey, MasterPublicKey, Scheme, Signing, UserKey};
 use smaccel::{Error, sm2};
@@ -126,18 +127,40 @@ fn load(entry: &config::Key, files: &Files) -> Result<Key, StartError> {
     ensure(is_plain, "an SM4 key takes no identity or password")?;
     let mut bytes = Zeroizing::new(vec![0; 16]);
     match &entry.file {
-        Some(path) => bytes = files.read(path)?,
+        Some(path) => {
+            let stored = files.read(path)?;
+            let key = Sm4KeyFile::parse(&stored).map_err(|error| refusal(&stored, error))?;
+            warn_of(key.doubt(), path);
+            bytes.copy_from_slice(key.as_bytes());
+        }
         None => getrandom::fill(&mut bytes).map_err(StartError::new)?,
-    }
-    if bytes.len() != 16 {
-        bytes = decode_hex(str::from_utf8(&bytes).map_err(|_| Error::CipherKeyLength)?)?;
     }
     Ok(Key::Sm4(Sm4Key { bytes, mode, keystream_bytes: entry.keystream_bytes }))
 }
 
+/// The error, with what the file is if that can be known.
+fn refusal(file: &[u8], error: Error) -> StartError {
+    match describe(file).filter(|_| error != Error::ShortTextKey) {
+        Some(description) => StartError::new(format_args!("this is {description}: {error}")),
+        None => error.into(),
+    }
+}
+
+fn warn_of(doubt: Option<Doubt>, file: &Path) {
+    if let Some(doubt) = doubt {
+        tracing::warn!(?file, "{doubt}");
+    }
+}
+
+fn parse(path: &Path, files: &Files) -> Result<KeyFile, StartError> {
+    let stored = files.read(path)?;
+    KeyFile::parse(&stored).map_err(|error| refusal(&stored, error))
+}
+
 fn open(entry: &config::Key, files: &Files) -> Result<Option<KeyFile>, StartError> {
     let Some(path) = &entry.file else { return Ok(None) };
-    let file = KeyFile::parse(&files.read(path)?)?;
+    let file = parse(path, files)?;
+    warn_of(file.doubt().filter(|doubt| entry.kind == Kind::Sm2 || *doubt != Doubt::TjfocPublicKey), path);
     let password = match (&entry.password_file, &entry.password_env) {
         (Some(path), _) => files.first_line(path)?,
         (_, Some(name)) => std::env::var(name)
@@ -153,7 +176,8 @@ fn load_sm2(entry: &config::Key, files: &Files) -> Result<Sm2Key, StartError> {
     let private = file.as_ref().map_or_else(|| Ok(sm2::PrivateKey::generate()), KeyFile::key);
     let public = match (&private, file) {
         (Ok(key), _) => *key.public_key(),
-        (Err(error), file) => file.and_then(|file| file.key().ok()).ok_or(*error)?,
+        (Err(error), Some(file)) => file.key().map_err(|_| refusal(file.to_text().as_bytes(), *error))?,
+        (Err(error), None) => return Err((*error).into()),
     };
     let identity = entry.identity.clone().map(Bytes::from);
     public.with_identity(identity.as_deref().unwrap_or_default())?;
@@ -164,24 +188,31 @@ fn load_sm9<S: Scheme>(entry: &config::Key, files: &Files) -> Result<Sm9Key<S>, 
     let (hid, identity) = (entry.hid.unwrap_or(S::DEFAULT_HID), entry.identity.clone().map(Bytes::from));
     let file =
         open(entry, files)?.unwrap_or_else(|| KeyFile::new(&MasterKey::<S>::generate(), Default::default()));
-    let master = file.key::<MasterKey<S>>().ok().map(|master| master.with_hid(hid));
+    let refused = |error| refusal(file.to_text().as_bytes(), error);
+    let master = match file.key::<MasterKey<S>>() {
+        // No point is this short, so the file is no other kind of key either.
+        Err(error) if file.form() == KeyForm::Bare && file.to_bytes().len() <= 32 => {
+            return Err(refused(error));
+        }
+        master => master.ok().map(|master| master.with_hid(hid)),
+    };
     let stated = master.as_ref().map_or_else(|| file.key(), |master| Ok(master.public_key().clone()));
     let public: MasterPublicKey<S> = match &entry.master {
         Some(path) => {
-            let given: MasterPublicKey<S> = KeyFile::parse(&files.read(path)?)
-                .and_then(|file| file.key())
-                .map_err(|error| StartError::new(error).within("master"))?;
+            let given: MasterPublicKey<S> = parse(path, files)
+                .and_then(|file| file.key().map_err(|error| refusal(file.to_text().as_bytes(), error)))
+                .map_err(|error| error.within("master"))?;
             let differs = stated.is_ok_and(|stated| stated.to_bytes() != given.to_bytes());
             ensure(!differs, "its master is another master key than the one in its file")?;
             given
         }
-        None => stated?,
+        None => stated.map_err(refused)?,
     };
     let public = public.with_hid(hid);
     let user = |identity: Bytes| -> Result<User<S>, StartError> {
         let key = match &master {
             Some(master) => master.extract(&identity)?,
-            None => checked(file.user_key_under(&public)?, &identity)?,
+            None => checked(file.user_key_under(&public).map_err(refused)?, &identity)?,
         };
         Ok((Arc::new(key), identity))
     };

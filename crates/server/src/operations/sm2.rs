@@ -43,7 +43,7 @@ fn identified(key: PublicKey, identity: &[u8]) -> Outcome<PublicKey> {
 /// The named key, or else the item's.
 fn public_key_of(item: &Item, named: Option<&Sm2Key>, profile: Profile) -> Outcome<PublicKey> {
     require(named.is_some() == item.public_key.is_empty(), "give public_key, or name a key, but not both")?;
-    let key = named.map_or_else(|| PublicKey::from_bytes(&item.public_key), |key| Ok(key.public))?;
+    let key = named.map_or_else(|| profile.read_sm2_public_key(&item.public_key), |key| Ok(key.public))?;
     let identity = item.identity.as_deref().or(named.and_then(|key| key.identity.as_deref()));
     identified(key, identity.unwrap_or(profile.sm2_identity()))
 }
