@@ -8,7 +8,7 @@ use smaccel_sm4::Packet;
 use crate::dispatch::Dispatcher;
 use crate::operation::sealed::Repeatable;
 use crate::ops::Sm4Packets;
-use crate::queue::{Limits, Queue, Queued};
+use crate::queue::{Limits, Queue, Queued, Runner};
 use crate::status::Ledger;
 use crate::{
     BackendStatus, EngineBuilder, Error, Gpu, IdentityCacheStatus, Input, KeystreamPool, MissingBackend,
@@ -34,6 +34,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Engine {
     pub(crate) dispatcher: Arc<Dispatcher>,
+    pub(crate) queues: Arc<Runner>,
 }
 
 impl Engine {
@@ -173,7 +174,7 @@ impl Engine {
     }
 
     pub(crate) fn with(dispatcher: Dispatcher) -> Self {
-        Self { dispatcher: Arc::new(dispatcher) }
+        Self { dispatcher: Arc::new(dispatcher), queues: Runner::new() }
     }
 }
 

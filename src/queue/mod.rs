@@ -18,12 +18,19 @@
 //!
 //! An idle queue starts a request at once. Those that arrive while it is busy form the next batch, so batches grow
 //! with the load, and the scheduler moves large ones to a GPU. No work runs on a thread that awaits.
+//!
+//! A large request runs in slices, sized by the time that they take. An engine's queues share its threads, and
+//! their [clients](Queue::for_client) take turns, so a small request waits for about one slice of another's flood.
 
 mod backlog;
 mod order;
+mod pace;
 mod parcel;
 mod pending;
+mod request;
+mod roster;
 mod runner;
+mod turns;
 mod work;
 
 use std::fmt;
@@ -31,11 +38,12 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Instant;
 
-use backlog::{Request, Size};
 use futures_channel::oneshot;
-use order::{Order, Reply, Sender};
+use order::{AnyOrder, Order, Reply, Sender};
 pub use pending::{Pending, Refused};
-use runner::Shared;
+use request::{Client, Request, Size, Slice};
+use roster::QueueId;
+pub(crate) use runner::Runner;
 pub use work::{OwnedPacket, Queued};
 
 use crate::{Engine, Error};
@@ -45,12 +53,13 @@ use crate::{Engine, Error};
 #[must_use]
 pub struct Limits {
     capacity: Size,
+    share: Size,
 }
 
 impl Default for Limits {
-    /// 262,144 items, which keeps a GPU full, and 256 MiB.
+    /// 262,144 items, which keeps a GPU full, and 256 MiB. One client may hold all of it.
     fn default() -> Self {
-        Self { capacity: Size { items: 1 << 18, bytes: 256 << 20 } }
+        Self { capacity: Size { items: 1 << 18, bytes: 256 << 20 }, share: Size::MAX }
     }
 }
 
@@ -64,6 +73,19 @@ impl Limits {
     /// Sets the most bytes of identities, messages and results.
     pub fn bytes(mut self, bytes: usize) -> Self {
         self.capacity.bytes = bytes;
+        self
+    }
+
+    /// Sets the most items that one [client](Queue::for_client) may hold. A larger request is
+    /// [`Error::RequestTooLarge`]. A client at its share finds the queue full, and holds up no other.
+    pub fn client_items(mut self, items: usize) -> Self {
+        self.share.items = items;
+        self
+    }
+
+    /// [`client_items`](Self::client_items) for bytes.
+    pub fn client_bytes(mut self, bytes: usize) -> Self {
+        self.share.bytes = bytes;
         self
     }
 }
@@ -84,39 +106,44 @@ pub struct QueueStatus {
     pub completed: u64,
     /// Refused for want of room.
     pub refused: u64,
-    /// Dropped by their callers, or past their deadlines, before they ran.
+    /// Never run, as their request was dropped, passed its deadline, or had a slice that panicked.
     pub abandoned: u64,
 }
 
 /// The results of a request of many items, in order.
 pub type Results<Output> = Vec<Result<Output, Error>>;
 
-/// A first-in, first-out queue for the operation `O`, whose items are of type `T`. See the [module](self).
+/// A queue for the operation `O` on items of type `T`, first-in, first-out for each client. See the [module](self).
 ///
 /// Clones are handles to the same queue. Requests that are already submitted still run when the last is dropped.
 pub struct Queue<O: Queued<T>, T: Send + 'static> {
     operation: Arc<O>,
     handle: Arc<Handle>,
+    client: Client,
     deadline: Option<Instant>,
     items: PhantomData<fn(T) -> T>,
 }
 
-/// Its threads and its pending requests keep the shared state alive, so this tells when the users have gone.
-struct Handle(Arc<Shared>);
+/// The engine keeps a queue while it has requests, so this tells when its users have gone.
+struct Handle {
+    runner: Arc<Runner>,
+    id: QueueId,
+}
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.0.release_threads();
+        self.runner.release(self.id);
     }
 }
 
 impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
     pub(crate) fn new(engine: &Engine, operation: O, limits: Limits) -> Self {
-        let operation = Arc::new(operation);
-        let running = Arc::clone(&operation);
-        let run = Box::new(move |engine: &Engine, batch| order::run(&*running, engine, batch));
-        let handle = Arc::new(Handle(Shared::new(engine, run, limits.capacity)));
-        Self { operation, handle, deadline: None, items: PhantomData }
+        let (operation, runner) = (Arc::new(operation), Arc::clone(&engine.queues));
+        let running = (Arc::clone(&operation), engine.clone());
+        let run = Arc::new(move |batch: &[Slice]| order::run(&*running.0, &running.1, batch));
+        let id = runner.add_queue(engine, run, operation.lanes(), limits);
+        let handle = Arc::new(Handle { runner, id });
+        Self { operation, handle, client: None, deadline: None, items: PhantomData }
     }
 
     /// Submits an item. If the queue is full, the request waits its turn for room. The limits do not count
@@ -134,7 +161,8 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
         self.enter(vec![item], Reply::One, false).map_err(|refused| refused.map(parcel::take_only))
     }
 
-    /// [`submit`](Self::submit) for several items, which are accepted together and run in one batch.
+    /// [`submit`](Self::submit) for several items, which are accepted together and answered together.
+    /// They may run in several slices.
     pub fn submit_many(&self, items: Vec<T>) -> Pending<Results<O::Answer>> {
         self.enter(items, Reply::Many, true).unwrap_or_else(|refused| Pending::failed(refused.error()))
     }
@@ -144,8 +172,8 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
         self.enter(items, Reply::Many, false)
     }
 
-    /// A handle whose requests get [`Error::DeadlinePassed`] unless their batch starts before `deadline`. A queue
-    /// has no timer, so that answer comes when the next batch starts or ends.
+    /// A handle whose requests get [`Error::DeadlinePassed`] unless their last slice starts before `deadline`. A
+    /// queue has no timer, so that answer comes when its next batch starts or ends.
     ///
     /// ```
     /// use std::time::{Duration, Instant};
@@ -159,15 +187,35 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
         Self { deadline: Some(deadline), ..self.clone() }
     }
 
+    /// A handle whose requests belong to `client`. It is cheap, and keeps this handle's deadline.
+    ///
+    /// Clients are served in turn, and each may be held to [a share](Limits::client_items) of the queue. A number
+    /// means the same client in all of an engine's queues, so using many gains it no turns. Handles that name no
+    /// client are one more. Nothing is kept of a client that has no requests.
+    ///
+    /// ```
+    /// use smaccel::{Engine, Error, ops, queue::Limits};
+    ///
+    /// let queue = Engine::new().queue_with(ops::Sm2Generate::new(), Limits::default().client_items(1000));
+    /// let flood = queue.for_client(1).submit_many(vec![(); 1000]);
+    /// let key = queue.for_client(2).submit(()).wait()?;
+    /// assert_eq!(flood.wait()?.len(), 1000);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn for_client(&self, client: u64) -> Self {
+        Self { client: Some(client), ..self.clone() }
+    }
+
     /// Accepts no more requests, and gives [`Error::QueueClosed`] to those that wait for room. The result is ready
     /// when every accepted request has its answer.
     pub fn shutdown(&self) -> Pending<()> {
-        self.handle.0.close()
+        self.handle.runner.close(self.handle.id)
     }
 
     /// What it holds now, and its counters.
     pub fn status(&self) -> QueueStatus {
-        self.handle.0.status()
+        self.handle.runner.status(self.handle.id)
     }
 
     fn enter<R>(
@@ -176,14 +224,14 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
         reply: fn(Sender<R>) -> Reply<O::Answer>,
         may_wait: bool,
     ) -> Result<Pending<R>, Refused<Vec<T>>> {
-        let shared = &self.handle.0;
-        let bytes = items.iter_mut().map(|item| self.operation.bytes(item)).fold(0, usize::saturating_add);
-        let ((sender, receiver), size) = (oneshot::channel(), Size { items: items.len(), bytes });
-        let order = Box::new(Order { items, reply: reply(sender) });
-        let entered = shared.enter(Request { size, deadline: self.deadline, order }, may_wait);
-        let number =
-            entered.map_err(|refused| refused.map(|request| Order::<T, O::Answer>::of(request).items))?;
-        Ok(Pending::new(receiver, Some((Arc::clone(shared), number))))
+        let Handle { runner, id } = &*self.handle;
+        let sizes = request::measure(items.iter_mut().map(|item| self.operation.bytes(item)));
+        let ((sender, receiver), count) = (oneshot::channel(), items.len());
+        let request =
+            Request::new(self.client, self.deadline, sizes, Arc::new(Order::new(items, reply(sender))));
+        let items_of = |order: Arc<dyn AnyOrder>| Order::<T, O::Answer>::of(&*order).take_items(count).1;
+        let number = runner.enter(*id, request, may_wait).map_err(|refused| refused.map(items_of))?;
+        Ok(Pending::new(receiver, Some((Arc::clone(runner), *id, number))))
     }
 }
 

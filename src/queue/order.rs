@@ -1,11 +1,15 @@
 //! The part of a request that has a type. The rest of a queue does without, and so is compiled only once.
 
 use std::any::Any;
+use std::collections::VecDeque;
+use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
 
-use super::backlog::Request;
-use super::parcel::{Parcel, take_all};
+use super::parcel::{Parcel, take_all, take_only};
+use super::request::Slice;
 use super::{Queued, Results};
+use crate::status::lock;
 use crate::{Engine, Error};
 
 pub type Sender<R> = futures_channel::oneshot::Sender<Result<Parcel<R>, Error>>;
@@ -17,62 +21,110 @@ pub enum Reply<A> {
 
 impl<A> Reply<A> {
     /// A caller that has gone is not missed.
-    fn send(self, mut results: impl Iterator<Item = Result<A, Error>>) {
+    fn send(self, results: Result<Results<A>, Error>) {
         match self {
-            Self::One(sender) => {
-                drop(sender.send(results.next().unwrap_or(Err(Error::BatchAborted)).map(Parcel::new)))
-            }
-            Self::Many(sender) => drop(sender.send(Ok(Parcel::new(results.collect())))),
-        }
-    }
-
-    fn fail(self, error: Error) {
-        match self {
-            Self::One(sender) => drop(sender.send(Err(error))),
-            Self::Many(sender) => drop(sender.send(Err(error))),
+            Self::One(sender) => drop(sender.send(results.and_then(take_only).map(Parcel::new))),
+            Self::Many(sender) => drop(sender.send(results.map(Parcel::new))),
         }
     }
 }
 
-pub struct Order<T, A> {
-    pub items: Vec<T>,
-    pub reply: Reply<A>,
+/// Several threads may run slices of one order. No caller's code runs under its lock.
+pub struct Order<T, A>(Mutex<Progress<T, A>>);
+
+struct Progress<T, A> {
+    count: usize,
+    unrun: VecDeque<T>,
+    /// Those of the first items. It never grows, which would free a copy of them.
+    results: Results<A>,
+    /// Those of slices that ended out of order, each with its first item's place.
+    later_results: Vec<(usize, Results<A>)>,
+    reply: Option<Reply<A>>,
 }
 
-pub trait AnyOrder: Any + Send {
-    fn fail(self: Box<Self>, error: Error);
-}
-
-impl<T: Send + 'static, A: Send + 'static> AnyOrder for Order<T, A> {
-    fn fail(self: Box<Self>, error: Error) {
-        self.reply.fail(error);
+impl<T, A> Drop for Progress<T, A> {
+    /// Slices have left copies of their items.
+    fn drop(&mut self) {
+        self.unrun.clear();
+        take_all(take(&mut self.unrun).into(), |_| ());
     }
 }
 
 impl<T: 'static, A: 'static> Order<T, A> {
-    pub fn of(request: Request) -> Self {
-        *(request.order as Box<dyn Any>).downcast().expect("a queue holds orders of one type")
+    pub fn new(items: Vec<T>, reply: Reply<A>) -> Self {
+        let (count, unrun, reply) = (items.len(), items.into(), Some(reply));
+        Self(Mutex::new(Progress { count, unrun, results: Vec::new(), later_results: Vec::new(), reply }))
+    }
+
+    pub fn of(order: &dyn AnyOrder) -> &Self {
+        (order as &dyn Any).downcast_ref().expect("a queue holds orders of one type")
+    }
+
+    /// The next item's place, and `count` items from there.
+    pub fn take_items(&self, count: usize) -> (usize, Vec<T>) {
+        let Progress { count: total, unrun, .. } = &mut *lock(&self.0);
+        (
+            *total - unrun.len(),
+            if count == *total { take(unrun).into() } else { unrun.drain(..count).collect() },
+        )
+    }
+
+    fn store(&self, place: usize, results: impl Iterator<Item = Result<A, Error>>) {
+        let progress = &mut *lock(&self.0);
+        if place == progress.results.len() {
+            progress.results.reserve_exact(progress.count - place);
+            progress.results.extend(results);
+        } else {
+            progress.later_results.push((place, results.collect()));
+        }
     }
 }
 
-/// Sends a batch's answers.
-pub type Answering = Box<dyn FnOnce()>;
+pub trait AnyOrder: Any + Send + Sync {
+    /// Sends its results, or an error. Only the first call does anything.
+    fn end(&self, outcome: Result<(), Error>);
+}
 
-pub fn run<O: Queued<T>, T: Send + 'static>(
-    operation: &O,
-    engine: &Engine,
-    batch: Vec<Request>,
-) -> Answering {
-    let (mut items, mut replies) = (Vec::with_capacity(batch.len()), Vec::with_capacity(batch.len()));
-    for order in batch.into_iter().map(Order::<T, O::Answer>::of) {
-        replies.push((order.reply, order.items.len()));
-        items.push(order.items);
+impl<T: Send + 'static, A: Send + 'static> AnyOrder for Order<T, A> {
+    fn end(&self, outcome: Result<(), Error>) {
+        let mut progress = lock(&self.0);
+        let Some(reply) = progress.reply.take() else { return };
+        let results = outcome.map(|()| {
+            let (mut results, mut later) = (take(&mut progress.results), take(&mut progress.later_results));
+            later.sort_unstable_by_key(|(place, _)| *place);
+            later.into_iter().for_each(|(_, part)| take_all(part, |part| results.extend(part)));
+            results
+        });
+        drop(progress);
+        reply.send(results);
     }
-    let results = catch_unwind(AssertUnwindSafe(|| operation.run(engine, items)));
-    Box::new(move || match results {
-        Ok(results) => take_all(results, |mut results| {
-            replies.into_iter().for_each(|(reply, count)| reply.send(results.by_ref().take(count)));
-        }),
-        Err(_) => replies.into_iter().for_each(|(reply, _)| reply.fail(Error::BatchAborted)),
-    })
+}
+
+/// A request that has left its queue. Sending its answer or dropping it may run a caller's code, so both wait until
+/// the queues' lock is free.
+pub struct Ending {
+    pub order: Arc<dyn AnyOrder>,
+    pub outcome: Result<(), Error>,
+}
+
+impl Ending {
+    pub fn send(self) {
+        despite_panics(move || self.order.end(self.outcome));
+    }
+}
+
+/// Runs a caller's code on a thread that other queues need, and says whether it returned.
+pub fn despite_panics(work: impl FnOnce()) -> bool {
+    catch_unwind(AssertUnwindSafe(work)).is_ok()
+}
+
+/// Runs a batch, and leaves each slice's results with its order.
+pub fn run<O: Queued<T>, T: Send + 'static>(operation: &O, engine: &Engine, batch: &[Slice]) {
+    let orders = || batch.iter().map(|slice| (Order::<T, O::Answer>::of(&*slice.order), slice.items));
+    let (places, items): (Vec<_>, _) = orders().map(|(order, count)| order.take_items(count)).unzip();
+    take_all(operation.run(engine, items), |mut results| {
+        for ((order, count), place) in orders().zip(places) {
+            order.store(place, results.by_ref().take(count));
+        }
+    });
 }

@@ -8,21 +8,22 @@ use std::task::{Context, Poll, Waker, ready};
 use futures_channel::oneshot;
 
 use super::parcel::Parcel;
-use super::runner::Shared;
+use super::roster::QueueId;
+use super::runner::Runner;
 use crate::Error;
 
-/// An answer to come. Await it on any runtime, or [`wait`](Self::wait). Dropping it takes its request out of the
-/// queue, unless that is already running.
+/// An answer to come. Await it on any runtime, or [`wait`](Self::wait). Dropping it stops its request: slices that
+/// are running end, and no other starts.
 #[must_use = "dropping it cancels the request"]
 pub struct Pending<R> {
     receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
-    request: Option<(Arc<Shared>, u64)>,
+    request: Option<(Arc<Runner>, QueueId, u64)>,
 }
 
 impl<R> Pending<R> {
     pub(super) fn new(
         receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
-        request: Option<(Arc<Shared>, u64)>,
+        request: Option<(Arc<Runner>, QueueId, u64)>,
     ) -> Self {
         Self { receiver, request }
     }
@@ -36,12 +37,11 @@ impl<R> Pending<R> {
     /// Blocks this thread until the answer comes. A lone request may run on it, which saves waking two threads. Do
     /// not call it on an async worker, or in a rayon task, whose threads the batch may need.
     pub fn wait(mut self) -> Result<R, Error> {
-        if let Some((queue, number)) = &self.request {
-            Arc::clone(queue).run_if_alone(*number);
-        }
+        let Some((runner, queue, number)) = self.request.clone() else { return pollster::block_on(self) };
+        runner.run_if_alone(queue, number);
         match Pin::new(&mut self).poll(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(answer) => answer,
-            Poll::Pending => pollster::block_on(self),
+            Poll::Pending => runner.block(|| pollster::block_on(self)),
         }
     }
 }
@@ -58,8 +58,8 @@ impl<R> Future for Pending<R> {
 
 impl<R> Drop for Pending<R> {
     fn drop(&mut self) {
-        if let Some((queue, number)) = &self.request {
-            queue.cancel(*number);
+        if let Some((runner, queue, number)) = &self.request {
+            runner.cancel(*queue, *number);
         }
     }
 }

@@ -1,103 +1,96 @@
-//! A queue's threads, and when they start a batch.
+//! The threads that an engine's queues share.
 
+use std::cell::Cell;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures_channel::oneshot;
-use smaccel_curve::internals::MAX_LANES;
 
-use super::backlog::{Backlog, Request, Size};
-use super::order::{Answering, Sender};
-use super::parcel::Parcel;
-use super::{Pending, QueueStatus, Refused};
+use super::backlog::Backlog;
+use super::order::{AnyOrder, Ending, despite_panics};
+use super::pace::{LARGE_BATCHES, Pace};
+use super::request::{Client, Request};
+use super::roster::{Drained, QueueId, Roster, RunBatch};
+use super::{Limits, Pending, QueueStatus, Refused};
+use crate::process::Process;
 use crate::status::lock;
 use crate::{Engine, Error};
 
-/// Enough large batches at once to keep a GPU busy while others are packed and answered.
-const LARGE_BATCHES: usize = 4;
-
-/// A full batch that ends sooner doubles the size of later ones, and any that takes four times as long halves
-/// it. Another operation's batch may wait this long for the CPU's threads.
-const BATCH_TIME: Duration = Duration::from_millis(30);
-const FIRST_BATCH_LIMIT: usize = 512;
-
-/// With no GPU to gather for, a group of lanes that takes this long is best run as a batch by itself. Larger batches
-/// that share the cores end together, and leave them idle while their callers are answered.
-const SLOW_GROUP_TIME: Duration = Duration::from_micros(250);
+/// Beyond the threads that one queue can keep busy, so that another starts at once.
+const SPARE_THREADS: usize = 2;
 
 const THREAD_IDLE_TIME: Duration = Duration::from_secs(10);
 
-type RunBatch = Box<dyn Fn(&Engine, Vec<Request>) -> Answering + Send + Sync>;
+/// Requests are numbered from 1.
+const NO_REQUEST: u64 = 0;
 
-pub struct Shared {
-    run: RunBatch,
-    engine: Engine,
-    cores: usize,
-    /// A batch leaves room in the queue for the next to gather.
-    largest_batch: usize,
+thread_local! {
+    static IS_QUEUE_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// No caller's code runs under its lock.
+pub struct Runner {
+    process: Process,
     state: Mutex<State>,
     has_work: Condvar,
 }
 
+#[derive(Default)]
 struct State {
-    backlog: Backlog,
-    batch_limit: usize,
-    runs_groups_alone: bool,
-    running_batches: usize,
-    running_items: usize,
-    /// The groups of lanes in those batches.
-    running_groups: usize,
+    roster: Roster,
+    /// Those that may still get requests. Threads do not linger without one.
+    open_queues: usize,
+    most_threads: usize,
     threads: usize,
+    busy_threads: usize,
     sleeping_threads: usize,
-    is_closed: bool,
-    keeps_threads: bool,
-    await_draining: Vec<Sender<()>>,
+    /// Batches whose items' code waits for an answer of its own. Each is allowed a thread to stand in for it.
+    blocked_batches: usize,
+}
+
+impl State {
+    fn thread_limit(&self) -> usize {
+        self.most_threads + self.blocked_batches
+    }
 }
 
 type Guard<'a> = MutexGuard<'a, State>;
 
-impl Shared {
-    pub fn new(engine: &Engine, run: RunBatch, capacity: Size) -> Arc<Self> {
-        let largest_batch = capacity.items.div_ceil(LARGE_BATCHES).max(1);
-        let state = State {
-            backlog: Backlog::new(capacity),
-            batch_limit: FIRST_BATCH_LIMIT.min(largest_batch),
-            runs_groups_alone: false,
-            running_batches: 0,
-            running_items: 0,
-            running_groups: 0,
-            threads: 0,
-            sleeping_threads: 0,
-            is_closed: false,
-            keeps_threads: true,
-            await_draining: Vec::new(),
-        };
-        let (engine, cores) = (engine.clone(), engine.dispatcher.cpu.workers.count());
-        Arc::new(Self {
-            run,
-            engine,
-            cores,
-            largest_batch,
-            state: Mutex::new(state),
-            has_work: Condvar::new(),
-        })
+impl Runner {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { process: Process::current(), state: Mutex::default(), has_work: Condvar::new() })
     }
 
     /// In a forked child the threads are gone, and one of them may have held the lock.
     fn state(&self) -> Result<Guard<'_>, Error> {
-        if self.engine.dispatcher.process.is_current() { Ok(lock(&self.state)) } else { Err(Error::Forked) }
+        if self.process.is_current() { Ok(lock(&self.state)) } else { Err(Error::Forked) }
     }
 
-    pub fn status(&self) -> QueueStatus {
-        self.state().map(|state| state.backlog.status).unwrap_or_default()
+    pub fn add_queue(&self, engine: &Engine, run: RunBatch, lanes: usize, limits: Limits) -> QueueId {
+        let (cores, gpus) = (engine.dispatcher.cpu.workers.count(), engine.dispatcher.gpus.len());
+        let Ok(mut state) = self.state() else { return QueueId::default() };
+        let threads = cores.max(LARGE_BATCHES) + gpus * LARGE_BATCHES + SPARE_THREADS;
+        state.most_threads = state.most_threads.max(threads);
+        state.open_queues += 1;
+        state.roster.add(run, Backlog::new(limits), Pace::new(cores, gpus > 0, lanes, limits.capacity.items))
     }
 
-    pub fn enter(self: &Arc<Self>, request: Request, may_wait: bool) -> Result<u64, Refused<Request>> {
+    pub fn status(&self, id: QueueId) -> QueueStatus {
+        self.state().map(|mut state| state.roster.member(id).backlog.status).unwrap_or_default()
+    }
+
+    pub fn enter(
+        self: &Arc<Self>,
+        id: QueueId,
+        request: Request,
+        may_wait: bool,
+    ) -> Result<u64, Refused<Arc<dyn AnyOrder>>> {
         let checked = self.state().and_then(|mut state| {
-            if state.is_closed {
+            let member = state.roster.member(id);
+            if member.is_closed {
                 return Err(Error::QueueClosed);
             }
-            state.backlog.check(request.size, may_wait)?;
+            member.backlog.check(&request, may_wait)?;
             if state.threads == 0 && !self.start_thread(&mut state) {
                 return Err(Error::BatchAborted);
             }
@@ -105,79 +98,97 @@ impl Shared {
         });
         match checked {
             Ok(mut state) => {
-                let number = state.backlog.push(request);
+                let number = state.roster.member(id).backlog.push(request);
+                state.roster.update(id);
                 self.call_for_thread(state);
                 Ok(number)
             }
-            Err(error) => Err(Refused { error, request }),
+            Err(error) => Err(Refused { error, request: request.order }),
         }
     }
 
-    pub fn close(&self) -> Pending<()> {
+    pub fn close(self: &Arc<Self>, id: QueueId) -> Pending<()> {
         let Ok(mut state) = self.state() else { return Pending::failed(Error::Forked) };
-        let ((sender, receiver), waiting) = (oneshot::channel(), state.backlog.take_waiting());
-        (state.is_closed, state.keeps_threads) = (true, false);
-        if state.threads == 0 {
-            let _ = sender.send(Ok(Parcel::new(())));
-        } else {
-            state.await_draining.push(sender);
-        }
-        drop(state);
-        self.has_work.notify_all();
-        waiting.into_iter().for_each(|request| request.order.fail(Error::QueueClosed));
-        Pending::new(receiver, None)
+        self.mark_closed(&mut state, id);
+        let ((sender, receiver), member) = (oneshot::channel(), state.roster.member(id));
+        member.await_draining.push(sender);
+        let refused = member.backlog.refuse_waiting();
+        self.settle(state, id, refused);
+        Pending::new(receiver, Some((Arc::clone(self), id, NO_REQUEST)))
     }
 
-    pub fn release_threads(&self) {
-        if let Ok(mut state) = self.state() {
-            state.keeps_threads = false;
-            self.has_work.notify_all();
+    /// The queue's last handle has gone. Its requests still run.
+    pub fn release(self: &Arc<Self>, id: QueueId) {
+        let Ok(mut state) = self.state() else { return };
+        self.mark_closed(&mut state, id);
+        state.roster.member(id).has_handles = false;
+        self.settle(state, id, None);
+    }
+
+    pub fn cancel(self: &Arc<Self>, id: QueueId, number: u64) {
+        let Ok(mut state) = self.state() else { return };
+        let stopped =
+            state.roster.find(id).and_then(|member| member.backlog.stop(number, Error::BatchAborted));
+        self.settle(state, id, stopped);
+    }
+
+    fn mark_closed(&self, state: &mut State, id: QueueId) {
+        if !std::mem::replace(&mut state.roster.member(id).is_closed, true) {
+            state.open_queues -= 1;
+            if state.open_queues == 0 {
+                self.has_work.notify_all();
+            }
         }
     }
 
-    /// A batch starts if a core is free, or if it is not much smaller than those that are running. Otherwise
-    /// a trickle of small batches would spend the cores on nearly empty lanes.
-    fn should_start(&self, state: &State) -> bool {
-        let is_comparable = || {
-            let usual = (state.running_items / state.running_batches).min(state.batch_limit);
-            state.running_batches < LARGE_BATCHES && 2 * state.backlog.ready_items >= usual
-        };
-        state.backlog.has_ready() && (state.running_groups < self.cores || is_comparable())
+    /// Sees to whatever follows from a change to a queue.
+    fn settle(
+        self: &Arc<Self>,
+        mut state: Guard<'_>,
+        id: QueueId,
+        endings: impl IntoIterator<Item = Ending>,
+    ) {
+        state.roster.update(id);
+        let drained = state.roster.take_drained(id);
+        self.call_for_thread(state);
+        endings.into_iter().for_each(Ending::send);
+        drained.into_iter().for_each(Drained::announce);
     }
 
     fn call_for_thread(self: &Arc<Self>, mut state: Guard<'_>) {
-        let is_one_on_its_way = state.threads > state.running_batches + state.sleeping_threads;
-        if is_one_on_its_way || !self.should_start(&state) {
+        let is_one_on_its_way = state.threads > state.busy_threads + state.sleeping_threads;
+        if is_one_on_its_way || !state.roster.has_work(state.blocked_batches > 0) {
             return;
         }
         if state.sleeping_threads > 0 {
             drop(state);
             self.has_work.notify_one();
-        } else {
+        } else if state.threads < state.thread_limit() {
             // If it cannot start, a running thread takes the work when it is done.
             self.start_thread(&mut state);
         }
     }
 
     fn start_thread(self: &Arc<Self>, state: &mut State) -> bool {
-        let shared = Arc::clone(self);
-        let has_started =
-            std::thread::Builder::new().name("smaccel-queue".into()).spawn(move || shared.serve()).is_ok();
+        let runner = Arc::clone(self);
+        let serve = move || {
+            IS_QUEUE_THREAD.set(true);
+            runner.serve(lock(&runner.state), true);
+        };
+        let has_started = std::thread::Builder::new().name("smaccel-queue".into()).spawn(serve).is_ok();
         state.threads += usize::from(has_started);
         has_started
     }
 
-    fn serve(self: Arc<Self>) {
-        let (mut state, mut has_idled) = (lock(&self.state), false);
-        loop {
-            let expired = state.backlog.take_expired();
-            if !expired.is_empty() {
-                drop(state);
-                expired.into_iter().for_each(|request| request.order.fail(Error::DeadlinePassed));
-                state = lock(&self.state);
-            } else if self.should_start(&state) {
-                (state, has_idled) = (self.run_batch(state), false);
-            } else if state.keeps_threads && !has_idled {
+    fn serve<'s>(self: &'s Arc<Self>, mut state: Guard<'s>, lingers: bool) {
+        let mut has_idled = false;
+        while state.threads <= state.thread_limit() {
+            let may_be_blocked = state.blocked_batches > 0;
+            if let Some((client, id)) = state.roster.next_turn(may_be_blocked) {
+                state.busy_threads += 1;
+                (state, has_idled) = (self.run_batch(state, client, id), false);
+                state.busy_threads -= 1;
+            } else if lingers && state.open_queues > 0 && !has_idled {
                 state.sleeping_threads += 1;
                 let woken = self
                     .has_work
@@ -190,68 +201,69 @@ impl Shared {
             }
         }
         state.threads -= 1;
-        let drained = if state.threads == 0 { std::mem::take(&mut state.await_draining) } else { Vec::new() };
-        drop(state);
-        drained.into_iter().for_each(|sender| _ = sender.send(Ok(Parcel::new(()))));
+        // A stand-in may leave work behind.
+        self.call_for_thread(state);
     }
 
-    fn run_batch<'s>(self: &'s Arc<Self>, mut state: Guard<'s>) -> Guard<'s> {
-        let limit = state.batch_limit;
-        let items = if state.runs_groups_alone { limit.min(MAX_LANES) } else { limit };
-        let (batch, size) = state.backlog.take_batch(items);
-        let groups = size.items.div_ceil(MAX_LANES).max(1);
-        state.running_batches += 1;
-        state.running_items += size.items;
-        state.running_groups += groups;
-        self.call_for_thread(state);
+    fn run_batch<'s>(self: &'s Arc<Self>, mut state: Guard<'s>, leader: Client, id: QueueId) -> Guard<'s> {
+        let member = state.roster.member(id);
+        let (expired, plan, run) =
+            (member.backlog.stop_expired(), member.pace.plan(), Arc::clone(&member.run));
+        let (batch, size) = member.backlog.take_batch(leader, &plan);
+        member.pace.start(size);
+        self.settle(state, id, expired);
 
-        let start = Instant::now();
-        let answer = (self.run)(&self.engine, batch);
-        let elapsed = start.elapsed();
+        if !batch.is_empty() {
+            let start = Instant::now();
+            let has_panicked = !despite_panics(|| run(&batch));
+            let elapsed = start.elapsed();
 
-        // Room is freed before the answers go, so that a caller who submits again finds it.
-        let mut state = lock(&self.state);
-        state.backlog.release(size);
-        state.backlog.status.batches += 1;
-        state.backlog.status.completed += size.items as u64;
-        if size.items >= limit && elapsed < BATCH_TIME {
-            state.batch_limit = limit.saturating_mul(2).min(self.largest_batch);
-        } else if elapsed > 4 * BATCH_TIME && 2 * size.items > limit {
-            state.batch_limit = (limit / 2).max(self.cores * MAX_LANES).min(limit);
+            // Room is freed before the answers go, so that a caller who submits again finds it.
+            let mut state = lock(&self.state);
+            let member = state.roster.member(id);
+            let mut endings = member.backlog.finish(&batch, has_panicked);
+            endings.append(&mut member.backlog.stop_expired());
+            if !has_panicked {
+                member.pace.learn(&plan, size, elapsed);
+            }
+            state.roster.update(id);
+            drop(state);
+            endings.into_iter().for_each(Ending::send);
+            batch.into_iter().for_each(|slice| _ = despite_panics(|| drop(slice)));
         }
-        let group_time = elapsed.div_f64(groups.div_ceil(self.cores) as f64);
-        state.runs_groups_alone = self.engine.dispatcher.gpus.is_empty() && group_time >= SLOW_GROUP_TIME;
-        drop(state);
-        answer();
+        drop(run);
 
         // It counts as running until now, so that callers who submit again as they are answered gather.
         let mut state = lock(&self.state);
-        state.running_batches -= 1;
-        state.running_items -= size.items;
-        state.running_groups -= groups;
-        state
+        state.roster.member(id).pace.end(size);
+        let Some(drained) = state.roster.take_drained(id) else { return state };
+        drop(state);
+        drained.announce();
+        lock(&self.state)
     }
 
-    /// Any request that this lets in is behind a running batch, or has a thread on its way.
-    pub fn cancel(&self, number: u64) {
-        let request = self.state().ok().and_then(|mut state| state.backlog.abandon(number));
-        drop(request);
-    }
-
-    /// Runs the request on this thread, if the queue has nothing else.
-    pub fn run_if_alone(self: Arc<Self>, number: u64) {
+    /// Runs the request, or its first slice, on this thread, if its queue has nothing else.
+    pub fn run_if_alone(self: &Arc<Self>, id: QueueId, number: u64) {
         let Ok(mut state) = self.state() else { return };
-        if state.running_batches > 0 || !state.backlog.holds_only(number) {
-            return;
+        let idle = state.roster.find(id).filter(|member| member.pace.is_idle());
+        let Some(client) = idle.and_then(|member| member.backlog.client_if_alone(number)) else { return };
+        state = self.run_batch(state, client, id);
+        // The threads may have left meanwhile.
+        if state.threads == 0 && state.roster.has_work(false) && !self.start_thread(&mut state) {
+            state.threads += 1;
+            return self.serve(state, false);
         }
-        state.threads += 1;
-        state = self.run_batch(state);
-        // A queue's last thread sees it drained, and the others may have left meanwhile.
-        if state.threads == 1 && !self.start_thread(&mut state) {
-            drop(state);
-            return self.serve();
-        }
-        state.threads -= 1;
         self.call_for_thread(state);
+    }
+
+    /// Waits for an answer. If items' code does so, it may hold every thread that could give one.
+    pub fn block<R>(self: &Arc<Self>, wait: impl FnOnce() -> R) -> R {
+        let may_be_in_batch = IS_QUEUE_THREAD.get() || rayon::current_thread_index().is_some();
+        let Some(Ok(mut state)) = may_be_in_batch.then(|| self.state()) else { return wait() };
+        state.blocked_batches += 1;
+        self.call_for_thread(state);
+        let answer = wait();
+        lock(&self.state).blocked_batches -= 1;
+        answer
     }
 }

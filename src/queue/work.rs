@@ -1,12 +1,17 @@
 //! What a queue can run.
 
+use smaccel_curve::internals::MAX_LANES;
 use smaccel_sm4::Packet;
+use smaccel_sm4::internals::Walk;
 
 use super::Results;
 use super::parcel::take_all;
 use crate::operation::sealed::Repeatable;
 use crate::ops::{Sm2Finish, Sm4Packets, Sm9Finish};
 use crate::{Engine, Input, Operation, OwnedInput};
+
+/// The blocks in the widest vector.
+const CHAINED_LANES: usize = 16;
 
 /// An operation that a queue can run on owned items of type `T`: any [`Operation`] on its [`Input`]s, and
 /// [`Sm4Packets`] on [`OwnedPacket`]s. No type outside this crate can implement it.
@@ -16,6 +21,12 @@ pub trait Queued<T>: Sealed<T> + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn bytes(&self, item: &mut T) -> usize;
+
+    /// How many items take about as long as one, however long they are.
+    #[doc(hidden)]
+    fn lanes(&self) -> usize {
+        MAX_LANES
+    }
 
     #[doc(hidden)]
     fn run(&self, engine: &Engine, requests: Vec<Vec<T>>) -> Results<Self::Answer>;
@@ -92,6 +103,11 @@ impl<T: OwnedPacket> Queued<T> for Sm4Packets {
 
     fn bytes(&self, item: &mut T) -> usize {
         item.packet().output().len()
+    }
+
+    /// A packet fills vectors by itself, unless its blocks are chained.
+    fn lanes(&self) -> usize {
+        if self.0.walk() == Walk::Chain { CHAINED_LANES } else { 1 }
     }
 
     fn run(&self, engine: &Engine, mut requests: Vec<Vec<T>>) -> Results<T::Output> {
