@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::access::Caller;
 use crate::codec::{Received, Requests};
-use crate::operations::{Endpoint, Handler, Running, Work};
+use crate::operations::{Endpoint, Handler, Running, Turn, Work};
 use crate::proto::{Answer, Request, Response, Status};
 use crate::refusal::Refusal;
 
@@ -25,7 +25,16 @@ fn granted(caller: &Caller, request: Request) -> Result<(&Endpoint, Work<'_>), R
     })?;
     let profile = if request.profile.is_empty() { Profile::Standard } else { request.profile.parse()? };
     let mode = request.mode.try_into().map_err(|_| Refusal::invalid("the mode is unknown"))?;
-    Ok((&grant.endpoint, Work { profile, mode, items: request.items, prefixes: &grant.prefixes }))
+    Ok((
+        &grant.endpoint,
+        Work {
+            profile,
+            mode,
+            items: request.items,
+            prefixes: &grant.prefixes,
+            turn: Turn { client: 0, deadline: None },
+        },
+    ))
 }
 
 /// Runs a step, and counts it.

@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use smaccel::interop::KeyFile;
-use smaccel::sm9::encrypt::Cipher;
 use zeroize::Zeroizing;
 
 const DEFAULT_PORT: u16 = 50051;
@@ -54,7 +53,7 @@ pub struct Config {
     pub(crate) listen: SocketAddr,
     pub(crate) tls: Option<Tls>,
     #[serde(default)]
-    pub(crate) keys: BTreeMap<String, Key>,
+    pub(crate) keys: BTreeMap<String, crate::keys::Entry>,
     #[serde(default)]
     pub(crate) clients: BTreeMap<String, Client>,
     #[serde(default)]
@@ -73,60 +72,6 @@ pub struct Tls {
     pub certificate: PathBuf,
     pub key: PathBuf,
     pub client_ca: Option<PathBuf>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Key {
-    pub kind: Kind,
-    pub file: Option<PathBuf>,
-    pub password_file: Option<PathBuf>,
-    pub password_env: Option<String>,
-    pub identity: Option<String>,
-    pub hid: Option<u8>,
-    pub master: Option<PathBuf>,
-    pub keystream_bytes: Option<usize>,
-    pub cipher: Option<CipherName>,
-    pub length: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum CipherName {
-    Stream,
-    StreamHmac,
-    Sm4Ecb,
-    Sm4Cbc,
-    Sm4Ofb,
-    Sm4Cfb,
-}
-
-impl CipherName {
-    pub fn cipher(self) -> Cipher {
-        match self {
-            Self::Stream => Cipher::Stream,
-            Self::StreamHmac => Cipher::StreamHmac,
-            Self::Sm4Ecb => Cipher::Sm4Ecb,
-            Self::Sm4Cbc => Cipher::Sm4Cbc,
-            Self::Sm4Ofb => Cipher::Sm4Ofb,
-            Self::Sm4Cfb => Cipher::Sm4Cfb,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Sm2,
-    Sm9Sign,
-    Sm9Encrypt,
-    Sm9Exchange,
-    Sm4Gcm,
-    Sm4Ctr,
-    Sm4Cbc,
-    Sm4CbcPadded,
-    Sm4Ecb,
-    Sm4EcbPadded,
 }
 
 #[derive(Debug, Deserialize)]
@@ -181,6 +126,11 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// What one client may hold of a limit, of which its largest request needs `least`.
+    pub fn share(&self, limit: usize, least: usize) -> usize {
+        (limit - limit / 4).max(least).min(limit)
+    }
+
     pub fn client_time(&self) -> Duration {
         Duration::from_secs(self.client_seconds.into())
     }

@@ -36,6 +36,7 @@ mod refusal;
 mod routes;
 mod server;
 mod tls;
+mod usage;
 
 pub use client::{Client, ClientBuilder};
 pub use config::{Config, StartError};

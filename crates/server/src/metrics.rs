@@ -17,6 +17,7 @@ use smaccel::{BackendStatus, Engine};
 use crate::budget::Budget;
 use crate::operations::QueueProbe;
 use crate::proto::{Operation, Status};
+use crate::usage::Usage;
 
 type Labels = Vec<(&'static str, String)>;
 type Counters = Family<Labels, Counter>;
@@ -80,6 +81,7 @@ impl<T> Collector for Polled<T> {
 }
 
 pub struct Metrics {
+    pub usage: Usage,
     registry: Registry,
     requests: Counters,
     refusals: Counters,
@@ -120,8 +122,10 @@ impl Metrics {
         registry.register("refusals", "Calls and connections that were turned away", refusals.clone());
         registry.register("request_seconds", "From a request's arrival to its answers", latency.clone());
 
+        let usage = Usage::default();
+        registry.register_collector(Box::new(usage.clone()));
         let (mut metrics, engine) =
-            (Self { registry, requests, refusals, latency, queues: Arc::default() }, engine.clone());
+            (Self { usage, registry, requests, refusals, latency, queues: Arc::default() }, engine.clone());
         let labelled = |backend: BackendStatus| (vec![("backend", backend.name.clone())], vec![backend]);
         metrics.poll(BACKEND_READINGS, move || engine.backends().into_iter().map(labelled).collect());
         let queues = Arc::clone(&metrics.queues);
@@ -142,7 +146,7 @@ impl Metrics {
         self.registry.register_collector(Box::new(Polled { readings, poll: Box::new(poll) }));
     }
 
-    pub fn watch(&mut self, operation: Operation, key: &str, queues: Vec<QueueProbe>) -> EndpointMetrics {
+    pub fn watch(&self, operation: Operation, key: &str, queues: Vec<QueueProbe>) -> EndpointMetrics {
         let labels = vec![("operation", operation.name()), ("key", key.to_owned())];
         self.queues.lock().unwrap_or_else(PoisonError::into_inner).push((labels.clone(), queues));
         let succeeded = self.requests.get_or_create(&with_status(&labels, Status::Ok)).clone();

@@ -49,10 +49,8 @@ impl Server {
     pub async fn bind(config: Config, engine: Engine) -> Result<Self, StartError> {
         let (limits, mut metrics) = (config.limits, Metrics::new(&engine));
         limits.check()?;
-        let callers = Callers::new(
-            &config,
-            &mut Catalogue::new(&engine, &limits, keys::load_all(&config)?, &mut metrics),
-        )?;
+        let callers =
+            Callers::new(&config, &mut Catalogue::new(&engine, &limits, keys::load_all(&config)?, &metrics))?;
         let tls = config
             .tls
             .as_ref()

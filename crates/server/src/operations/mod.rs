@@ -8,6 +8,7 @@ mod sm9;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 use smaccel::interop::Profile;
@@ -26,6 +27,14 @@ pub struct Work<'a> {
     pub profile: Profile,
     pub mode: Mode,
     pub prefixes: &'a [String],
+    pub turn: Turn,
+}
+
+/// Whose request it is, and until when it is wanted.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub client: u64,
+    pub deadline: Option<Instant>,
 }
 
 /// Work that has been accepted.
@@ -79,7 +88,7 @@ pub struct Catalogue<'a> {
     limits: queue::Limits,
     unqueued_bytes: usize,
     keys: BTreeMap<String, Key>,
-    metrics: &'a mut Metrics,
+    metrics: &'a Metrics,
     endpoints: Vec<Arc<Endpoint>>,
 }
 
@@ -88,7 +97,7 @@ impl<'a> Catalogue<'a> {
         engine: &'a Engine,
         limits: &Limits,
         keys: BTreeMap<String, Key>,
-        metrics: &'a mut Metrics,
+        metrics: &'a Metrics,
     ) -> Self {
         // A queue refuses a request and keeps its stream, so it fills before the server's memory does.
         let bytes = (limits.memory_bytes / 4).max(2 * limits.message_bytes);

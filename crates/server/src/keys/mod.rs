@@ -1,16 +1,20 @@
 //! Loads the named keys.
 
+mod entry;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use entry::Entry;
+use entry::{CipherName, Kind};
 use smaccel::interop::{Doubt, KeyFile, KeyForm, Sm4KeyFile, describe};
 use smaccel::sm9::encrypt::Cipher;
 use smaccel::sm9::{Encryption, Exchange, MasterKey, MasterPublicKey, Scheme, Signing, UserKey};
 use smaccel::{Error, sm2};
 use zeroize::Zeroizing;
 
-use crate::config::{self, CipherName, Config, Files, Kind, StartError, ensure};
+use crate::config::{Config, Files, StartError, ensure};
 use crate::proto::{Bytes, Mode};
 
 pub enum Key {
@@ -95,7 +99,7 @@ pub fn check_name(name: &str) -> Result<(), StartError> {
     ensure(is_plain, "a name has only letters, digits, '-', '_' and '.'")
 }
 
-fn load(entry: &config::Key, files: &Files) -> Result<Key, StartError> {
+fn load(entry: &Entry, files: &Files) -> Result<Key, StartError> {
     let is_sm9 = matches!(entry.kind, Kind::Sm9Sign | Kind::Sm9Encrypt | Kind::Sm9Exchange);
     ensure(entry.file.is_some() || files.is_dev, "it needs a file")?;
     ensure(is_sm9 || entry.hid.is_none() && entry.master.is_none(), "only SM9 keys take hid or master")?;
@@ -157,7 +161,7 @@ fn parse(path: &Path, files: &Files) -> Result<KeyFile, StartError> {
     KeyFile::parse(&stored).map_err(|error| refusal(&stored, error))
 }
 
-fn open(entry: &config::Key, files: &Files) -> Result<Option<KeyFile>, StartError> {
+fn open(entry: &Entry, files: &Files) -> Result<Option<KeyFile>, StartError> {
     let Some(path) = &entry.file else { return Ok(None) };
     let file = parse(path, files)?;
     warn_of(file.doubt().filter(|doubt| entry.kind == Kind::Sm2 || *doubt != Doubt::TjfocPublicKey), path);
@@ -171,7 +175,7 @@ fn open(entry: &config::Key, files: &Files) -> Result<Option<KeyFile>, StartErro
     Ok(Some(file.decrypt(password.as_bytes())?))
 }
 
-fn load_sm2(entry: &config::Key, files: &Files) -> Result<Sm2Key, StartError> {
+fn load_sm2(entry: &Entry, files: &Files) -> Result<Sm2Key, StartError> {
     let file = open(entry, files)?;
     let private = file.as_ref().map_or_else(|| Ok(sm2::PrivateKey::generate()), KeyFile::key);
     let public = match (&private, file) {
@@ -184,7 +188,7 @@ fn load_sm2(entry: &config::Key, files: &Files) -> Result<Sm2Key, StartError> {
     Ok(Sm2Key { private: private.ok().map(Arc::new), public, identity })
 }
 
-fn load_sm9<S: Scheme>(entry: &config::Key, files: &Files) -> Result<Sm9Key<S>, StartError> {
+fn load_sm9<S: Scheme>(entry: &Entry, files: &Files) -> Result<Sm9Key<S>, StartError> {
     let (hid, identity) = (entry.hid.unwrap_or(S::DEFAULT_HID), entry.identity.clone().map(Bytes::from));
     let file =
         open(entry, files)?.unwrap_or_else(|| KeyFile::new(&MasterKey::<S>::generate(), Default::default()));
