@@ -3,6 +3,8 @@
 mod enrol;
 mod folder;
 mod inspect;
+#[cfg(all(unix, feature = "service"))]
+mod manual;
 mod mistaken;
 mod partners;
 mod released;

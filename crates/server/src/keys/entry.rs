@@ -18,6 +18,36 @@ pub struct Entry {
     pub keystream_bytes: Option<usize>,
     pub cipher: Option<CipherName>,
     pub length: Option<usize>,
+    pub versions: Option<Vec<Version>>,
+    pub current: Option<u32>,
+    pub packet_limit: Option<u64>,
+    pub packets_elsewhere: Option<u64>,
+}
+
+/// What differs between a key's versions.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct Version {
+    pub version: u32,
+    pub file: Option<PathBuf>,
+    pub password_file: Option<PathBuf>,
+    pub password_env: Option<String>,
+    pub master: Option<PathBuf>,
+    pub packets_elsewhere: Option<u64>,
+}
+
+impl Entry {
+    /// A key that lists no versions is its own first.
+    pub fn first_version(&self) -> Version {
+        Version {
+            version: 1,
+            file: self.file.clone(),
+            password_file: self.password_file.clone(),
+            password_env: self.password_env.clone(),
+            master: self.master.clone(),
+            packets_elsewhere: self.packets_elsewhere,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

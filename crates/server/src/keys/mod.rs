@@ -1,21 +1,25 @@
 //! Loads the named keys.
 
 mod entry;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 pub use entry::Entry;
-use entry::{CipherName, Kind};
+use entry::{CipherName, Kind, Version};
 use smaccel::interop::{Doubt, KeyFile, KeyForm, Sm4KeyFile, describe};
 use smaccel::sm9::encrypt::Cipher;
 use smaccel::sm9::{Encryption, Exchange, MasterKey, MasterPublicKey, Scheme, Signing, UserKey};
-use smaccel::{Error, sm2};
+use smaccel::{Error, KeystreamPool, sm2};
+use subtle::ConstantTimeEq;
+pub use versions::Versions;
 use zeroize::Zeroizing;
 
 use crate::config::{Config, Files, StartError, ensure};
 use crate::proto::{Bytes, Mode};
+use crate::usage::{Allowance, MAX_PACKETS};
 
 pub enum Key {
     Sm2(Sm2Key),
@@ -37,6 +41,8 @@ pub struct Sm4Key {
     pub bytes: Zeroizing<Vec<u8>>,
     pub mode: Mode,
     pub keystream_bytes: Option<usize>,
+    /// For GCM.
+    pub allowance: Option<Allowance>,
 }
 
 pub struct Sm9Key<S: Scheme> {
@@ -64,28 +70,44 @@ impl MessageForm {
 pub type User<S> = (Arc<UserKey<S>>, Bytes);
 
 impl Key {
-    /// The identity of its SM9 user key, and the master public key that that is under.
-    pub fn stored_user(&self) -> Option<(Bytes, Vec<u8>)> {
-        fn of<S: Scheme>(key: &Sm9Key<S>) -> Option<(Bytes, Vec<u8>)> {
-            key.user.as_ref().map(|(_, identity)| (identity.clone(), key.public.to_bytes()))
-        }
+    /// The identity of its SM9 user key.
+    pub fn user_identity(&self) -> Option<Bytes> {
         match self {
-            Self::Signing(key) => of(key),
-            Self::Encryption(key, _) => of(key),
-            Self::Exchange(key) => of(key),
+            Self::Signing(key) => key.user.as_ref().map(|user| user.1.clone()),
+            Self::Encryption(key, _) => key.user.as_ref().map(|user| user.1.clone()),
+            Self::Exchange(key) => key.user.as_ref().map(|user| user.1.clone()),
             Self::Sm2(_) | Self::Sm4(_) => None,
+        }
+    }
+
+    pub fn master_public_key(&self) -> Option<Vec<u8>> {
+        match self {
+            Self::Signing(key) => Some(key.public.to_bytes()),
+            Self::Encryption(key, _) => Some(key.public.to_bytes()),
+            Self::Exchange(key) => Some(key.public.to_bytes()),
+            Self::Sm2(_) | Self::Sm4(_) => None,
+        }
+    }
+
+    fn is_twin_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Sm4(own), Self::Sm4(other)) => own.bytes.ct_eq(&other.bytes).into(),
+            (Self::Sm2(own), Self::Sm2(other)) => own.public == other.public,
+            _ => self.master_public_key().is_some_and(|own| Some(own) == other.master_public_key()),
         }
     }
 }
 
-pub fn load_all(config: &Config) -> Result<BTreeMap<String, Key>, StartError> {
+pub fn load_all(config: &Config) -> Result<BTreeMap<String, Versions>, StartError> {
     let mut keys = BTreeMap::new();
     for (name, entry) in &config.keys {
-        let checked = check_name(name).and_then(|()| load(entry, &config.files)).and_then(|key| {
+        let checked = check_name(name).and_then(|()| Versions::load(entry, &config.files)).and_then(|key| {
             // Decrypting in one mode would undo what another protects.
             let is_twin =
-                |other: &Key| matches!((other, &key), (Key::Sm4(a), Key::Sm4(b)) if a.bytes == b.bytes);
-            ensure(!keys.values().any(is_twin), "this SM4 key already has another name").map(|()| key)
+                |other: &Key| matches!(other, Key::Sm4(_)) && key.keys().any(|own| other.is_twin_of(own));
+            let has_twin = matches!(key.current_key(), Key::Sm4(_))
+                && keys.values().flat_map(Versions::keys).any(is_twin);
+            ensure(!has_twin, "this SM4 key already has another name").map(|()| key)
         });
         keys.insert(name.clone(), checked.map_err(|error| error.within(format_args!("key {name:?}")))?);
     }
@@ -99,10 +121,8 @@ pub fn check_name(name: &str) -> Result<(), StartError> {
     ensure(is_plain, "a name has only letters, digits, '-', '_' and '.'")
 }
 
-fn load(entry: &Entry, files: &Files) -> Result<Key, StartError> {
-    let is_sm9 = matches!(entry.kind, Kind::Sm9Sign | Kind::Sm9Encrypt | Kind::Sm9Exchange);
-    ensure(entry.file.is_some() || files.is_dev, "it needs a file")?;
-    ensure(is_sm9 || entry.hid.is_none() && entry.master.is_none(), "only SM9 keys take hid or master")?;
+/// Those that all of a key's versions share.
+fn check_settings(entry: &Entry) -> Result<(), StartError> {
     ensure(
         entry.kind == Kind::Sm4Ctr || entry.keystream_bytes.is_none(),
         "only sm4-ctr takes keystream_bytes",
@@ -111,15 +131,33 @@ fn load(entry: &Entry, files: &Files) -> Result<Key, StartError> {
         entry.kind == Kind::Sm9Encrypt || entry.cipher.is_none() && entry.length.is_none(),
         "only sm9-encrypt takes cipher or length",
     )?;
-    ensure(entry.length != Some(0), "length must be at least 1")?;
+    // The pool starts on first use, which is too late to refuse.
+    if entry.keystream_bytes.is_some_and(|bytes| !KeystreamPool::CAPACITIES.contains(&bytes)) {
+        return Err(StartError::from(Error::BufferSize).within("keystream_bytes"));
+    }
+    ensure(
+        entry.packet_limit.is_none_or(|limit| (1..=MAX_PACKETS).contains(&limit)),
+        "packet_limit must be from 1 to 2^32",
+    )?;
+    ensure(entry.length != Some(0), "length must be at least 1")
+}
+
+fn load(entry: &Entry, version: &Version, files: &Files) -> Result<Key, StartError> {
+    let is_sm9 = matches!(entry.kind, Kind::Sm9Sign | Kind::Sm9Encrypt | Kind::Sm9Exchange);
+    ensure(version.file.is_some() || files.is_dev, "it needs a file")?;
+    ensure(is_sm9 || entry.hid.is_none() && version.master.is_none(), "only SM9 keys take hid or master")?;
+    ensure(
+        entry.kind == Kind::Sm4Gcm || entry.packet_limit.is_none() && version.packets_elsewhere.is_none(),
+        "only sm4-gcm takes packet_limit or packets_elsewhere",
+    )?;
     let mode = match entry.kind {
-        Kind::Sm2 => return load_sm2(entry, files).map(Key::Sm2),
-        Kind::Sm9Sign => return load_sm9(entry, files).map(Key::Signing),
+        Kind::Sm2 => return load_sm2(entry, version, files).map(Key::Sm2),
+        Kind::Sm9Sign => return load_sm9(entry, version, files).map(Key::Signing),
         Kind::Sm9Encrypt => {
             let form = MessageForm { cipher: entry.cipher.map(CipherName::cipher), length: entry.length };
-            return load_sm9(entry, files).map(|key| Key::Encryption(key, form));
+            return load_sm9(entry, version, files).map(|key| Key::Encryption(key, form));
         }
-        Kind::Sm9Exchange => return load_sm9(entry, files).map(Key::Exchange),
+        Kind::Sm9Exchange => return load_sm9(entry, version, files).map(Key::Exchange),
         Kind::Sm4Gcm => Mode::Gcm,
         Kind::Sm4Ctr => Mode::Ctr,
         Kind::Sm4Cbc => Mode::Cbc,
@@ -127,10 +165,11 @@ fn load(entry: &Entry, files: &Files) -> Result<Key, StartError> {
         Kind::Sm4Ecb => Mode::Ecb,
         Kind::Sm4EcbPadded => Mode::EcbPadded,
     };
-    let is_plain = entry.identity.is_none() && entry.password_file.is_none() && entry.password_env.is_none();
+    let is_plain =
+        entry.identity.is_none() && version.password_file.is_none() && version.password_env.is_none();
     ensure(is_plain, "an SM4 key takes no identity or password")?;
     let mut bytes = Zeroizing::new(vec![0; 16]);
-    match &entry.file {
+    match &version.file {
         Some(path) => {
             let stored = files.read(path)?;
             let key = Sm4KeyFile::parse(&stored).map_err(|error| refusal(&stored, error))?;
@@ -139,7 +178,11 @@ fn load(entry: &Entry, files: &Files) -> Result<Key, StartError> {
         }
         None => getrandom::fill(&mut bytes).map_err(StartError::new)?,
     }
-    Ok(Key::Sm4(Sm4Key { bytes, mode, keystream_bytes: entry.keystream_bytes }))
+    let allowance = (mode == Mode::Gcm).then(|| Allowance {
+        limit: entry.packet_limit.unwrap_or(MAX_PACKETS),
+        elsewhere: version.packets_elsewhere.unwrap_or(0),
+    });
+    Ok(Key::Sm4(Sm4Key { bytes, mode, keystream_bytes: entry.keystream_bytes, allowance }))
 }
 
 /// The error, with what the file is if that can be known.
@@ -161,11 +204,11 @@ fn parse(path: &Path, files: &Files) -> Result<KeyFile, StartError> {
     KeyFile::parse(&stored).map_err(|error| refusal(&stored, error))
 }
 
-fn open(entry: &Entry, files: &Files) -> Result<Option<KeyFile>, StartError> {
-    let Some(path) = &entry.file else { return Ok(None) };
+fn open(entry: &Entry, version: &Version, files: &Files) -> Result<Option<KeyFile>, StartError> {
+    let Some(path) = &version.file else { return Ok(None) };
     let file = parse(path, files)?;
     warn_of(file.doubt().filter(|doubt| entry.kind == Kind::Sm2 || *doubt != Doubt::TjfocPublicKey), path);
-    let password = match (&entry.password_file, &entry.password_env) {
+    let password = match (&version.password_file, &version.password_env) {
         (Some(path), _) => files.first_line(path)?,
         (_, Some(name)) => std::env::var(name)
             .map_err(|_| StartError::new(format_args!("{name:?} is not set to text")))?
@@ -175,8 +218,8 @@ fn open(entry: &Entry, files: &Files) -> Result<Option<KeyFile>, StartError> {
     Ok(Some(file.decrypt(password.as_bytes())?))
 }
 
-fn load_sm2(entry: &Entry, files: &Files) -> Result<Sm2Key, StartError> {
-    let file = open(entry, files)?;
+fn load_sm2(entry: &Entry, version: &Version, files: &Files) -> Result<Sm2Key, StartError> {
+    let file = open(entry, version, files)?;
     let private = file.as_ref().map_or_else(|| Ok(sm2::PrivateKey::generate()), KeyFile::key);
     let public = match (&private, file) {
         (Ok(key), _) => *key.public_key(),
@@ -188,10 +231,10 @@ fn load_sm2(entry: &Entry, files: &Files) -> Result<Sm2Key, StartError> {
     Ok(Sm2Key { private: private.ok().map(Arc::new), public, identity })
 }
 
-fn load_sm9<S: Scheme>(entry: &Entry, files: &Files) -> Result<Sm9Key<S>, StartError> {
+fn load_sm9<S: Scheme>(entry: &Entry, version: &Version, files: &Files) -> Result<Sm9Key<S>, StartError> {
     let (hid, identity) = (entry.hid.unwrap_or(S::DEFAULT_HID), entry.identity.clone().map(Bytes::from));
-    let file =
-        open(entry, files)?.unwrap_or_else(|| KeyFile::new(&MasterKey::<S>::generate(), Default::default()));
+    let file = open(entry, version, files)?
+        .unwrap_or_else(|| KeyFile::new(&MasterKey::<S>::generate(), Default::default()));
     let refused = |error| refusal(file.to_text().as_bytes(), error);
     let master = match file.key::<MasterKey<S>>() {
         // No point is this short, so the file is no other kind of key either.
@@ -201,7 +244,7 @@ fn load_sm9<S: Scheme>(entry: &Entry, files: &Files) -> Result<Sm9Key<S>, StartE
         master => master.ok().map(|master| master.with_hid(hid)),
     };
     let stated = master.as_ref().map_or_else(|| file.key(), |master| Ok(master.public_key().clone()));
-    let public: MasterPublicKey<S> = match &entry.master {
+    let public: MasterPublicKey<S> = match &version.master {
         Some(path) => {
             let given: MasterPublicKey<S> = parse(path, files)
                 .and_then(|file| file.key().map_err(|error| refusal(file.to_text().as_bytes(), error)))

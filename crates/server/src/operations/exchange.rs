@@ -5,8 +5,8 @@ use smaccel::queue::Queued;
 use smaccel::sm2::exchange::{Confirmation, FinishedInitiator};
 use smaccel::{Queue, SharedKey};
 
-use super::batch::{Outcome, answers, data, ready, secret, submit};
-use super::{Finish, Running};
+use super::batch::{Outcome, answers, data, paced, ready, secret, submit};
+use super::{Finish, Running, Turn};
 use crate::proto::{Answer, Bytes, Item};
 use crate::refusal::{Refusal, require};
 
@@ -59,19 +59,18 @@ fn halfway<S: Send + 'static>(
     finish: impl FnOnce(Vec<(Outcome<S>, Item)>, bool) -> Result<Running, Refusal> + Send + 'static,
 ) -> (Vec<Answer>, Finish) {
     let first = answers(states.iter().map(|state| state.as_ref().map(&answer).map_err(Clone::clone)));
-    let finish = move |items: Vec<Item>, is_waived| {
-        require(items.len() == states.len(), "the second request must have as many items as the first")?;
-        finish(states.into_iter().zip(items).collect(), is_waived)
-    };
+    let finish =
+        move |items: Vec<Item>, is_waived| finish(states.into_iter().zip(items).collect(), is_waived);
     (first, Box::new(finish))
 }
 
 pub fn respond<O: Queued<T, Answer: Responding>, T: Send + 'static>(
     queue: &Queue<O, T>,
+    turn: Turn,
     items: Vec<Item>,
-    read: impl FnMut(Item) -> Outcome<T>,
+    read: impl FnMut(Item) -> Outcome<T> + Send + 'static,
 ) -> Started {
-    let responders = submit(queue, items.into_iter().map(read))?;
+    let responders = submit(queue, turn, items, read);
     Ok(async move {
         Ok(halfway(responders.await?, Responding::answer, |steps, is_waived| {
             let key = |(responder, item): (Outcome<O::Answer>, Item)| {
@@ -83,10 +82,12 @@ pub fn respond<O: Queued<T, Answer: Responding>, T: Send + 'static>(
     .boxed())
 }
 
-/// `peers` has each item's input to the first queue, and what the second step needs to know of its peer.
+/// `read_peer` gives an item's input to the first queue, and what the second step needs to know of its peer.
 pub fn initiate<First, Second, T, Peer, U>(
     (first, second): (&Queue<First, T>, Queue<Second, U>),
-    peers: Vec<Outcome<(T, Peer)>>,
+    turn: Turn,
+    items: Vec<Item>,
+    read_peer: impl Fn(&Item) -> Outcome<(T, Peer)> + Send + Sync + 'static,
     point: fn(&First::Answer) -> [u8; 65],
     read: impl Fn(First::Answer, Peer, &[u8]) -> Outcome<U> + Send + 'static,
 ) -> Started
@@ -97,9 +98,12 @@ where
     Peer: Send + 'static,
     U: Send + 'static,
 {
-    let inputs = peers.iter().map(|peer| peer.as_ref().map(|peer| peer.0.clone()).map_err(Clone::clone));
-    let initiators = submit(first, inputs)?;
+    let first = first.clone();
     Ok(async move {
+        let mut peers = Vec::with_capacity(items.len());
+        paced(items, |item| peers.push(read_peer(&item))).await;
+        let inputs = peers.iter().map(|peer| peer.as_ref().map(|peer| peer.0.clone()).map_err(Clone::clone));
+        let initiators = submit(&first, turn, inputs.collect(), |input| input);
         let states =
             initiators.await?.into_iter().zip(peers).map(|(initiator, peer)| Ok((initiator?, peer?.1)));
         Ok(halfway(
@@ -107,10 +111,9 @@ where
             |state| data(point(&state.0).to_vec()),
             move |steps, is_waived| {
                 let received: Vec<_> = steps.iter().map(|(_, item)| confirmation(item, is_waived)).collect();
-                let inputs = steps.into_iter().map(|(state, item)| {
+                let finished = submit(&second, turn, steps, move |(state, item)| {
                     state.and_then(|(initiator, peer)| read(initiator, peer, &item.data))
                 });
-                let finished = submit(&second, inputs)?;
                 Ok(async move { Ok(answers(finished.await?.into_iter().zip(received).map(confirmed))) }
                     .boxed())
             },

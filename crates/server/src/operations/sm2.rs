@@ -7,7 +7,7 @@ use smaccel::ops;
 use smaccel::sm2::exchange::{EphemeralPoint, Initiator};
 use smaccel::sm2::{DEFAULT_IDENTITY, PrivateKey, PublicKey};
 
-use super::batch::{Outcome, data, key_len, public_key, run, secret, verdict};
+use super::batch::{Outcome, data, key_len, plaintext, public_key, run, secret, verdict};
 use super::{Handler, Queues, Work, exchange};
 use crate::keys::Sm2Key;
 use crate::proto::{Answer, Bytes, Item, Operation};
@@ -22,7 +22,7 @@ pub fn without_key(operation: Operation, queues: &mut Queues<'_>) -> Option<Hand
         data: key.public_key().to_bytes().to_vec().into(),
         ..secret(&*key.to_bytes())
     };
-    Handler::call(move |work| run(&queue, work.items, |_| Ok(()), write))
+    Handler::call(move |work| run(&queue, work.turn, work.items, |_| Ok(()), write))
 }
 
 pub fn under(operation: Operation, key: &Sm2Key, queues: &mut Queues<'_>) -> Option<Handler> {
@@ -52,22 +52,26 @@ fn with_public_keys(operation: Operation, named: Option<Sm2Key>, queues: &mut Qu
     match operation {
         Operation::Sm2Verify => {
             let queue = queues.of(ops::Sm2Verify::new());
-            Handler::call(move |Work { items, profile, .. }| {
-                let read = |item: Item| {
+            Handler::call(move |Work { items, profile, turn, .. }| {
+                let named = named.clone();
+                let read = move |item: Item| {
                     Ok((
                         public_key_of(&item, named.as_ref(), profile)?,
                         item.data,
                         profile.read_sm2_signature(&item.signature)?,
                     ))
                 };
-                run(&queue, items, read, verdict)
+                run(&queue, turn, items, read, verdict)
             })
         }
         Operation::Sm2Encrypt => {
             let queue = queues.of(ops::Sm2Encrypt::new());
-            Handler::call(move |Work { items, profile, .. }| {
-                let read = |item: Item| Ok((public_key_of(&item, named.as_ref(), profile)?, item.data));
-                run(&queue, items, read, move |ciphertext| data(profile.write_sm2_ciphertext(&ciphertext)))
+            Handler::call(move |Work { items, profile, turn, .. }| {
+                let named = named.clone();
+                let read = move |item: Item| Ok((public_key_of(&item, named.as_ref(), profile)?, item.data));
+                run(&queue, turn, items, read, move |ciphertext| {
+                    data(profile.write_sm2_ciphertext(&ciphertext))
+                })
             })
         }
         _ => None,
@@ -89,32 +93,33 @@ fn with_private_key(
     match operation {
         Operation::Sm2Sign => {
             let queue = queues.of(ops::Sm2Sign::new());
-            Handler::call(move |Work { items, profile, .. }| {
+            Handler::call(move |Work { items, profile, turn, .. }| {
                 let key = key_for(profile)?;
-                let read = |item: Item| {
+                let read = move |item: Item| {
                     require(item.identity.is_none(), "a named key signs under its own identity")?;
                     Ok((Arc::clone(&key), item.data))
                 };
-                run(&queue, items, read, move |signature| data(profile.write_sm2_signature(&signature)))
+                run(&queue, turn, items, read, move |signature| data(profile.write_sm2_signature(&signature)))
             })
         }
         Operation::Sm2Decrypt => {
             let queue = queues.of(ops::Sm2Decrypt::new());
-            Handler::call(move |Work { items, profile, .. }| {
+            Handler::call(move |Work { items, profile, turn, .. }| {
                 let key = key_for(profile)?;
                 run(
                     &queue,
+                    turn,
                     items,
-                    |item| Ok((Arc::clone(&key), profile.read_sm2_ciphertext(&item.data)?)),
-                    data,
+                    move |item| Ok((Arc::clone(&key), profile.read_sm2_ciphertext(&item.data)?)),
+                    plaintext,
                 )
             })
         }
         Operation::Sm2Respond => {
             let queue = queues.of(ops::Sm2Respond::new());
-            Some(Handler::Exchange(Box::new(move |Work { items, profile, .. }| {
+            Some(Handler::Exchange(Box::new(move |Work { items, profile, turn, .. }| {
                 let key = key_for(profile)?;
-                exchange::respond(&queue, items, |item| {
+                exchange::respond(&queue, turn, items, move |item| {
                     let (peer, point) =
                         (public_key_of(&item, None, profile)?, EphemeralPoint::from_bytes(&item.data)?);
                     Ok((Arc::clone(&key), peer, point, key_len(&item)?))
@@ -123,14 +128,15 @@ fn with_private_key(
         }
         Operation::Sm2Initiate => {
             let (first, second) = (queues.of(ops::Sm2Initiate::new()), queues.of(ops::Sm2Finish::new()));
-            Some(Handler::Exchange(Box::new(move |Work { items, profile, .. }| {
+            Some(Handler::Exchange(Box::new(move |Work { items, profile, turn, .. }| {
                 let key = key_for(profile)?;
-                let peers =
-                    items.iter().map(|item| Ok(((), (public_key_of(item, None, profile)?, key_len(item)?))));
+                let peer = move |item: &Item| Ok(((), (public_key_of(item, None, profile)?, key_len(item)?)));
                 let point = |initiator: &Initiator| initiator.point().to_bytes();
                 exchange::initiate(
                     (&first, second.clone()),
-                    peers.collect(),
+                    turn,
+                    items,
+                    peer,
                     point,
                     move |initiator, (peer, key_len), point| {
                         Ok((initiator, Arc::clone(&key), peer, EphemeralPoint::from_bytes(point)?, key_len))

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use smaccel::ops;
 use smaccel::sm9::encrypt::{Cipher, Ciphertext, Encapsulation};
 use smaccel::sm9::exchange::{EphemeralPoint, Initiator};
-use smaccel::sm9::{Encryption, Exchange, Scheme, Signing};
+use smaccel::sm9::{Encryption, Exchange, Scheme, Signing, UserKey};
 
-use super::batch::{Outcome, data, key_len, public_key, run, secret, verdict};
+use super::batch::{Outcome, data, key_len, plaintext, public_key, run, secret, verdict};
 use super::{Handler, Queues, Work, exchange};
-use crate::keys::{Key, MessageForm, Sm9Key};
+use crate::keys::{Key, MessageForm, Sm9Key, Versions};
 use crate::proto::{Answer, Bytes, Item, Operation, Status};
 use crate::refusal::{Refusal, require};
 
@@ -25,19 +25,17 @@ fn check_own(item: &Item, own: &Bytes) -> Outcome<()> {
 pub fn common<S: Scheme>(
     operation: Operation,
     key: &Sm9Key<S>,
-    all: &BTreeMap<String, Key>,
+    reserved: &[Bytes],
     queues: &mut Queues<'_>,
 ) -> Option<Handler> {
     match operation {
         Operation::PublicKey => public_key(key.public.to_bytes()),
         Operation::Sm9Extract => {
             let queue = queues.of(ops::Sm9Extract::new(key.master.as_ref()?));
-            // Extracting one of these would return a stored key.
-            let stored =
-                all.values().filter_map(Key::stored_user).filter(|user| user.1 == key.public.to_bytes());
-            let reserved: Vec<Bytes> = stored.map(|user| user.0).collect();
-            Handler::call(move |Work { items, prefixes, .. }| {
-                let read = |item| match identity(&item)? {
+            let reserved: Arc<[Bytes]> = reserved.into();
+            Handler::call(move |Work { items, prefixes, turn, .. }| {
+                let (reserved, prefixes) = (Arc::clone(&reserved), prefixes.to_vec());
+                let read = move |item| match identity(&item)? {
                     user if reserved.contains(&user) => {
                         Err(Refusal::new(Status::Denied, "this identity is the server's own"))
                     }
@@ -47,7 +45,7 @@ pub fn common<S: Scheme>(
                         "this client has no grant for this identity's prefix",
                     )),
                 };
-                run(&queue, items, read, |key| secret(&key.to_bytes()))
+                run(&queue, turn, items, read, |key| secret(&key.to_bytes()))
             })
         }
         _ => None,
@@ -58,27 +56,36 @@ pub fn signing(operation: Operation, key: &Sm9Key<Signing>, queues: &mut Queues<
     match operation {
         Operation::Sm9Sign => {
             let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9Sign::new(&key.public)));
-            Handler::call(move |Work { items, profile, .. }| {
-                let read = |item: Item| check_own(&item, &own).map(|()| (Arc::clone(&user), item.data));
-                run(&queue, items, read, move |signature| data(profile.write_sm9_signature(&signature)))
+            Handler::call(move |Work { items, profile, turn, .. }| {
+                let (user, own) = (Arc::clone(&user), own.clone());
+                let read = move |item: Item| check_own(&item, &own).map(|()| (Arc::clone(&user), item.data));
+                run(&queue, turn, items, read, move |signature| data(profile.write_sm9_signature(&signature)))
             })
         }
         Operation::Sm9Verify => {
             let queue = queues.of(ops::Sm9Verify::new(&key.public));
-            Handler::call(move |Work { items, profile, .. }| {
-                let read = |item: Item| {
+            Handler::call(move |Work { items, profile, turn, .. }| {
+                let read = move |item: Item| {
                     Ok((identity(&item)?, item.data, profile.read_sm9_signature(&item.signature)?))
                 };
-                run(&queue, items, read, verdict)
+                run(&queue, turn, items, read, verdict)
             })
         }
         _ => None,
     }
 }
 
+fn reader(key: &Key) -> Option<(&UserKey<Encryption>, MessageForm)> {
+    let Key::Encryption(Sm9Key { user: Some((user, _)), .. }, form) = key else { return None };
+    Some((user, *form))
+}
+
 /// For a key that a client may decrypt with. These are not refusals: partners may have only the stream cipher.
-pub fn warn_of_leaks(name: &str, key: &Sm9Key<Encryption>, form: MessageForm, all: &BTreeMap<String, Key>) {
-    let Some((user, _)) = &key.user else { return };
+pub fn warn_of_leaks(name: &str, key: &Versions, form: MessageForm, all: &BTreeMap<String, Versions>) {
+    let users: Vec<_> = key.keys().filter_map(reader).map(|(user, _)| user).collect();
+    if users.is_empty() {
+        return;
+    }
     if form.leaks() {
         tracing::warn!(
             key = name,
@@ -87,9 +94,10 @@ pub fn warn_of_leaks(name: &str, key: &Sm9Key<Encryption>, form: MessageForm, al
         );
     }
     for (other_name, other) in all {
-        if let Key::Encryption(Sm9Key { user: Some((other_user, _)), .. }, other_form) = other
-            && *other_form != form
-            && other_user == user
+        if other
+            .keys()
+            .filter_map(reader)
+            .any(|(user, other_form)| other_form != form && users.contains(&user))
         {
             tracing::warn!(
                 key = name,
@@ -112,6 +120,7 @@ pub fn encryption(
             Handler::call(move |work| {
                 run(
                     &queue,
+                    work.turn,
                     work.items,
                     |item| Ok((identity(&item)?, key_len(&item)?)),
                     |(key, sent)| Answer { data: sent.to_bytes().to_vec().into(), ..secret(key.as_bytes()) },
@@ -121,7 +130,8 @@ pub fn encryption(
         Operation::Sm9Decapsulate => {
             let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9Decapsulate::new()));
             Handler::call(move |work| {
-                let read = |item: Item| {
+                let (user, own) = (Arc::clone(&user), own.clone());
+                let read = move |item: Item| {
                     check_own(&item, &own)?;
                     Ok((
                         Arc::clone(&user),
@@ -130,30 +140,31 @@ pub fn encryption(
                         key_len(&item)?,
                     ))
                 };
-                run(&queue, work.items, read, |key| secret(key.as_bytes()))
+                run(&queue, work.turn, work.items, read, |key| secret(key.as_bytes()))
             })
         }
         Operation::Sm9Encrypt => {
             let mut queue_for = |cipher| queues.of(ops::Sm9Encrypt::new(&key.public).with_cipher(cipher));
             let usual = queue_for(form.cipher.unwrap_or(Cipher::Stream));
             let gmssl = form.cipher.is_none().then(|| queue_for(Cipher::StreamHmac));
-            Handler::call(move |Work { items, profile, .. }| {
+            Handler::call(move |Work { items, profile, turn, .. }| {
                 let queue =
                     gmssl.as_ref().filter(|_| profile.sm9_cipher() == Cipher::StreamHmac).unwrap_or(&usual);
-                let read = |item: Item| {
+                let read = move |item: Item| {
                     let fits = form.length.is_none_or(|length| length == item.data.len());
                     require(fits, "the message does not have this key's length")?;
                     Ok((identity(&item)?, item.data))
                 };
-                run(queue, items, read, |sent: Ciphertext| data(sent.to_der()))
+                run(queue, turn, items, read, |sent: Ciphertext| data(sent.to_der()))
             })
         }
         Operation::Sm9Decrypt => {
             let any_length = ops::Sm9Decrypt::new();
             let decrypt = form.length.map_or(any_length, |length| any_length.with_message_len(length));
             let ((user, own), queue) = (key.user.clone()?, queues.of(decrypt));
-            Handler::call(move |Work { items, profile, .. }| {
-                let read = |item: Item| {
+            Handler::call(move |Work { items, profile, turn, .. }| {
+                let (user, own) = (Arc::clone(&user), own.clone());
+                let read = move |item: Item| {
                     check_own(&item, &own)?;
                     let ciphertext = match form.cipher {
                         Some(cipher) => Ciphertext::from_der_with_cipher(&item.data, cipher),
@@ -161,7 +172,7 @@ pub fn encryption(
                     };
                     Ok((Arc::clone(&user), own.clone(), ciphertext?))
                 };
-                run(&queue, items, read, data)
+                run(&queue, turn, items, read, plaintext)
             })
         }
         _ => None,
@@ -174,7 +185,8 @@ pub fn exchange(operation: Operation, key: &Sm9Key<Exchange>, queues: &mut Queue
         Operation::Sm9Respond => {
             let queue = queues.of(ops::Sm9Respond::new(&key.public));
             Some(Handler::Exchange(Box::new(move |work| {
-                exchange::respond(&queue, work.items, |item| {
+                let (user, own) = (Arc::clone(&user), own.clone());
+                exchange::respond(&queue, work.turn, work.items, move |item| {
                     let point = EphemeralPoint::from_bytes(&item.data)?;
                     Ok((Arc::clone(&user), own.clone(), identity(&item)?, point, key_len(&item)?))
                 })
@@ -185,11 +197,13 @@ pub fn exchange(operation: Operation, key: &Sm9Key<Exchange>, queues: &mut Queue
                 (queues.of(ops::Sm9Initiate::new(&key.public)), queues.of(ops::Sm9Finish::new(&key.public)));
             Some(Handler::Exchange(Box::new(move |work| {
                 let (user, own) = (Arc::clone(&user), own.clone());
-                let peers = work.items.iter().map(|item| Ok((identity(item)?, key_len(item)?)));
+                let peer = |item: &Item| Ok((identity(item)?, key_len(item)?));
                 let point = |initiator: &Initiator| initiator.point().to_bytes();
                 exchange::initiate(
                     (&first, second.clone()),
-                    peers.collect(),
+                    work.turn,
+                    work.items,
+                    peer,
                     point,
                     move |initiator, key_len, point| {
                         Ok((

@@ -239,3 +239,62 @@ async fn the_server_takes_either_role_in_either_exchange() {
         Code::InvalidArgument
     );
 }
+
+#[tokio::test]
+async fn associated_data_that_would_be_ignored_fails_its_item() {
+    let rig = Rig::dev().await;
+    let client = rig.client().await;
+    let with_and_without = |item: Item| vec![Item { associated: "header".into(), ..item.clone() }, item];
+    let (block, alice) = (data([7; 16]), Item { key_len: 16, ..from("alice", data("m")) });
+    let signed = Item { signature: ask(&client, Sm2Sign, "sm2", data("m")).await.data, ..data("m") };
+    let sent = data(ask(&client, Sm2Encrypt, "sm2", data("m")).await.data);
+    for (operation, key, item) in [
+        (PublicKey, "sm2", data("")),
+        (Sm2Generate, "", data("")),
+        (Sm2Sign, "sm2", data("m")),
+        (Sm2Verify, "sm2", signed),
+        (Sm2Encrypt, "sm2", data("m")),
+        (Sm2Decrypt, "sm2", sent.clone()),
+        (Sm2Rewrap, "sm2", sent),
+        (Sm4Encrypt, "sm4-ctr", block.clone()),
+        (Sm4Encrypt, "sm4-ctr-prepared", block.clone()),
+        (Sm4Encrypt, "sm4-cbc-padded", block.clone()),
+        (Sm4Decrypt, "sm4-ecb", block.clone()),
+        (Sm4Rewrap, "sm4-ecb", block),
+        (Sm9Extract, "sm9-sign", alice.clone()),
+        (Sm9Sign, "sm9-sign", data("m")),
+        (Sm9Encapsulate, "sm9-encrypt", alice.clone()),
+        (Sm9Encrypt, "sm9-encrypt", alice.clone()),
+    ] {
+        let seen = statuses(&client, Request::new(operation, key, with_and_without(item))).await;
+        assert_eq!(seen, [Status::Invalid, Status::Ok], "{operation:?} under {key}");
+    }
+
+    let mut call = Conversation::open(&client, true).await.unwrap();
+    let first = [with_and_without(alice.clone()), vec![alice]].concat();
+    let first = call.say(Request::new(Sm9Initiate, "sm9-exchange", first)).await.answers;
+    assert_eq!(first[0].status(), Status::Invalid);
+    let items = [vec![data(&first[1].data)], with_and_without(data(&first[1].data))].concat();
+    let last = call.say(Request { items, without_confirmation: true, ..Request::default() }).await.answers;
+    let ends: Vec<_> = last.iter().map(|answer| (answer.status(), answer.key.len())).collect();
+    assert_eq!(ends, [(Status::Invalid, 0), (Status::Invalid, 0), (Status::Ok, 16)]);
+}
+
+#[tokio::test]
+async fn only_a_named_key_has_a_version() {
+    let rig = Rig::dev().await;
+    let client = rig.client().await;
+    assert_eq!(ask(&client, Sm2Generate, "", data("")).await.version, 0);
+    let request = Request::new(Sm2Generate, "", vec![Item { version: 1, ..data("") }]);
+    assert_eq!(statuses(&client, request).await, [Status::Invalid]);
+}
+
+#[tokio::test]
+async fn key_stream_is_prepared_only_once_it_is_asked_for() {
+    const ITEMS: &str = "smaccel_backend_items_total{backend=\"cpu\"}";
+    let rig = Rig::dev().await;
+    tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+    rig.wait_for_metric(ITEMS, |items| items == 0.0).await;
+    ask(&rig.client().await, Sm4Encrypt, "sm4-ctr-prepared", data("m")).await;
+    rig.wait_for_metric(ITEMS, |items| items > 1.0).await;
+}
