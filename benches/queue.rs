@@ -1,4 +1,4 @@
-//! What a queue adds to a lone call, and how much of the batch rate many callers get.
+//! What a queue adds to a lone call, how much of the batch rate many callers get, and what a flood costs others.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
@@ -51,6 +51,30 @@ async fn submit_from_many(queue: &Queue<ops::Sm9Verify, Reading>, readings: &Arc
     callers.join_all().await;
 }
 
+/// Prints the rate of one client's large requests, and how long another's lone items take meanwhile.
+fn flood(engine: &Engine, verify: &ops::Sm9Verify, readings: &[Reading]) {
+    let queue = engine.queue(verify.clone());
+    let (flooding, lone) = (queue.for_client(1), queue.for_client(2));
+    let direct = timed(|| assert!(engine.run(verify, readings).iter().all(Result::is_ok)));
+    let mut waits = Vec::new();
+    let queued = timed(|| {
+        let requests: Vec<_> =
+            readings.chunks(4096).map(|items| flooding.submit_many(items.to_vec())).collect();
+        while waits.is_empty() || queue.status().items > 0 {
+            waits.push(1e3 * timed(|| lone.submit(readings[0]).wait().unwrap()).as_secs_f64());
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        requests.into_iter().for_each(|pending| assert!(pending.wait().unwrap().iter().all(Result::is_ok)));
+    });
+    let (percent, worst) =
+        (100.0 * direct.div_duration_f64(queued), waits.iter().copied().fold(0.0, f64::max));
+    println!("requests of 4,096 run at {percent:.0}% of one direct batch's rate");
+    println!(
+        "behind them, another client's lone item takes {:.1} ms, and at worst {worst:.1}",
+        median(waits)
+    );
+}
+
 fn main() {
     let engine = Engine::builder().cpu_only().cached_identities(0).build().unwrap();
     let (master, runtime) = (MasterKey::generate(), Runtime::new().unwrap());
@@ -93,4 +117,5 @@ fn main() {
     println!(
         "{CALLERS} callers verify {rate:.0} SM9 signatures a second: {percent:.0}% of one direct batch's rate"
     );
+    flood(&engine, &verify, &readings);
 }

@@ -53,7 +53,11 @@ fn a_child_repeats_no_nonce_or_key_stream_and_an_inherited_engine_refuses() {
     assert_ne!(child_iv, pool.encrypt(&mut [0; 16]).unwrap());
     assert_eq!(pool.status().prepared, 1);
 
+    let mut queue = Some(inherited.as_ref().unwrap().queue(ops::Sm2Generate::new()));
     let from_child = in_child(|| {
+        for queue in [queue.take().unwrap(), inherited.as_ref().unwrap().queue(ops::Sm2Generate::new())] {
+            assert_eq!(queue.for_client(1).submit(()).wait().err(), Some(Error::Forked));
+        }
         assert_eq!(inherited.take().unwrap().run(&sign, &items), [Err(Error::Forked); 100]);
         signatures(&build()).concat()
     });

@@ -4,14 +4,18 @@ mod common;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::fmt::Debug;
 use std::hint::black_box;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
+use std::thread::ThreadId;
+use std::time::Duration;
 
 use bytemuck::bytes_of;
 use common::{gpus, noise, on_host_kernels};
 use smaccel::interop::{KeyFile, Profile};
 use smaccel::ops::{self, Sm4Packets};
+use smaccel::queue::OwnedPacket;
 use smaccel::sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Gcm, Mode, Packet, Sm4, Xts, XtsStandard};
 use smaccel::test_hooks::take_pooled_bytes;
 use smaccel::{DevicePacket, Engine, sm2, sm9};
@@ -206,6 +210,50 @@ fn a_queue_frees_no_copy_of_an_item_or_an_answer() {
             .wait()));
         assert!(!is_freed_by(needle(bytes_of(private_key_parts(&generated).0)), generate));
     }
+}
+
+/// A queue's threads free a sliced request's memory, so each searches from its first item on.
+#[test]
+fn a_queue_frees_no_copy_of_a_sliced_request() {
+    static FOUND: Mutex<Vec<bool>> = Mutex::new(Vec::new());
+    struct Report;
+    impl Drop for Report {
+        fn drop(&mut self) {
+            let (_, is_found) = SEARCH.take().unwrap();
+            FOUND.lock().unwrap().push(is_found);
+        }
+    }
+    thread_local!(static REPORT: Report = const { Report });
+
+    /// It is both the item and the answer.
+    struct Secret(Needle, [u8; 16], Arc<Mutex<HashSet<ThreadId>>>);
+    impl OwnedPacket for Secret {
+        type Output = Self;
+
+        fn packet(&mut self) -> Packet<'_> {
+            if std::thread::current().name() == Some("smaccel-queue") && SEARCH.get().is_none() {
+                self.2.lock().unwrap().insert(std::thread::current().id());
+                SEARCH.set(Some((self.0, false)));
+                // Slow first slices end out of order.
+                REPORT.with(|_| std::thread::sleep(Duration::from_millis(5)));
+            }
+            Packet::in_place(&mut self.1).key(&self.0)
+        }
+
+        fn into_output(self, _: usize) -> Self {
+            self
+        }
+    }
+
+    let (key, searchers) = (needle(&noise(9, 16)), Arc::default());
+    let engine = Engine::builder().cpu_only().threads(1).build().unwrap();
+    let secrets = (0..1000).map(|_| Secret(key, [0; 16], Arc::clone(&searchers))).collect();
+    let pending = engine.queue(Sm4Packets::encrypt(Mode::Ecb)).submit_many(secrets);
+    assert_eq!(pollster::block_on(pending).unwrap().iter().flatten().count(), 1000);
+    while FOUND.lock().unwrap().len() < searchers.lock().unwrap().len() {
+        std::thread::yield_now();
+    }
+    assert_eq!(FOUND.lock().unwrap().iter().max(), Some(&false));
 }
 
 #[test]
