@@ -1,5 +1,6 @@
 //! The requests that a queue holds, the room that they take, and the turns of their clients.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
@@ -85,14 +86,15 @@ impl Backlog {
         self.last_number += 1;
         let (number, client, size) = (self.last_number, request.client, request.size);
         self.deadlines.extend(request.deadline.map(|deadline| (deadline, number)));
-        if self.can_accept(&request) {
+        let is_accepted = self.can_accept(&request);
+        self.requests.insert(number, request);
+        if is_accepted {
             self.accept(client, number, size);
         } else {
             self.status.waiting += size.items;
             self.account(client).waiting.insert(number);
+            self.review(client);
         }
-        self.requests.insert(number, request);
-        self.review(client);
         number
     }
 
@@ -107,6 +109,9 @@ impl Backlog {
         let account = self.account(client);
         account.held += size;
         account.ready.insert(number);
+        if account.ready.len() == 1 || !account.waiting.is_empty() {
+            self.review(client);
+        }
     }
 
     /// Brings the client's places in line up to date with its account.
@@ -137,9 +142,8 @@ impl Backlog {
         {
             self.account(client).waiting.remove(&number);
             self.status.waiting -= size.items;
-            self.accept(client, number, size);
             self.wanting_room.leave(client);
-            self.review(client);
+            self.accept(client, number, size);
         }
     }
 
@@ -233,27 +237,30 @@ impl Backlog {
 
     /// Takes back a batch that has run or panicked, and returns the requests that this ends.
     pub fn finish(&mut self, batch: &[Slice], has_panicked: bool) -> Vec<Ending> {
-        let mut endings = Vec::with_capacity(batch.len());
+        let (mut endings, mut freed) = (Vec::with_capacity(batch.len()), Vec::<(Client, Size)>::new());
         for slice in batch {
             if has_panicked {
                 let aborted = Ending { order: Arc::clone(&slice.order), outcome: Err(Error::BatchAborted) };
                 endings.push(self.stop(slice.number, Error::BatchAborted).unwrap_or(aborted));
             }
             self.status.completed += slice.items as u64;
-            let request = self.requests.get_mut(&slice.number).expect("a request stays while its slices run");
+            let Entry::Occupied(mut entry) = self.requests.entry(slice.number) else {
+                unreachable!("a request stays while its slices run")
+            };
+            let request = entry.get_mut();
             request.running_slices -= 1;
             request.is_stopped |= has_panicked;
-            if request.running_slices == 0
-                && request.started == request.size
-                && let Some(request) = self.requests.remove(&slice.number)
-            {
-                self.release(request.client, request.size);
+            if request.running_slices == 0 && request.started == request.size {
                 // The slice holds the order too, so this cannot be what drops it.
-                endings.extend(
-                    (!request.is_stopped).then_some(Ending { order: request.order, outcome: Ok(()) }),
-                );
+                let Request { client, size, order, is_stopped, .. } = entry.remove();
+                endings.extend((!is_stopped).then_some(Ending { order, outcome: Ok(()) }));
+                match freed.last_mut() {
+                    Some((last, sum)) if *last == client => *sum += size,
+                    _ => freed.push((client, size)),
+                }
             }
         }
+        freed.into_iter().for_each(|(client, size)| self.release(client, size));
         self.status.batches += 1;
         endings
     }

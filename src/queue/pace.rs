@@ -19,6 +19,9 @@ const GPU_BATCH_TIME: Range<Duration> = Duration::from_millis(30)..Duration::fro
 const FIRST_CPU_LIMIT: Size = Size { items: MAX_LANES, bytes: 128 << 10 };
 const FIRST_GPU_LIMIT: Size = Size { items: 512, bytes: 8 << 20 };
 
+/// A batch passes its limit to fill its lanes, which costs little time, but not beyond this size.
+const FILLING_BYTES: usize = 32 << 20;
+
 /// With no GPU to gather for, a group of lanes that takes this long is best run as a batch by itself. Larger batches
 /// that share the cores end together, and leave them idle while their callers are answered.
 const SLOW_GROUP_TIME: Duration = Duration::from_micros(250);
@@ -37,9 +40,10 @@ impl Plan {
         let room = if size.items < self.enough_items && size.bytes < self.limit.bytes {
             self.limit - size
         } else {
-            Size { items: size.items.next_multiple_of(self.lanes) - size.items, ..Size::MAX }
+            let items = size.items.next_multiple_of(self.lanes) - size.items;
+            Size { items, bytes: FILLING_BYTES.saturating_sub(size.bytes) }
         };
-        (room.items > 0).then_some(room)
+        (room.items > 0 && room.bytes > 0).then_some(room)
     }
 
     /// What one of so many clients may put in at a turn.
@@ -180,6 +184,13 @@ mod tests {
         assert!(settle(&mut pace, 16, Duration::ZERO, Duration::from_nanos(100)).0 > 10_000);
         assert!(pace.plan().room(Size { items: 2, bytes: 2 << 20 }).is_none());
         assert_eq!(settle(&mut pace, 1 << 20, Duration::ZERO, Duration::from_millis(3)).0, 2);
+    }
+
+    #[test]
+    fn long_chained_packets_fill_their_lanes_up_to_a_bound() {
+        let (mut pace, time) = (Pace::new(2, false, 64, 1 << 18), Duration::from_millis(30));
+        assert_eq!(settle(&mut pace, 64 << 10, time, Duration::ZERO).0, 64);
+        assert_eq!(settle(&mut pace, 4 << 20, time, Duration::ZERO).0, 8);
     }
 
     #[test]

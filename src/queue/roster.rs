@@ -67,6 +67,9 @@ impl Roster {
     /// Follows a change to the queue's backlog.
     pub fn update(&mut self, id: QueueId) {
         let Some(Member { backlog, .. }) = self.members.get_mut(&id) else { return };
+        if backlog.changes.is_empty() {
+            return;
+        }
         for (client, is_ready) in backlog.changes.drain(..) {
             if is_ready {
                 self.line.join(client).join(id);

@@ -10,8 +10,8 @@ use crate::operation::sealed::Repeatable;
 use crate::ops::{Sm2Finish, Sm4Packets, Sm9Finish};
 use crate::{Engine, Input, Operation, OwnedInput};
 
-/// The blocks in the widest vector.
-const CHAINED_LANES: usize = 16;
+/// The packets that the CPU chains side by side.
+const CHAINED_LANES: usize = 64;
 
 /// An operation that a queue can run on owned items of type `T`: any [`Operation`] on its [`Input`]s, and
 /// [`Sm4Packets`] on [`OwnedPacket`]s. No type outside this crate can implement it.
