@@ -86,11 +86,11 @@ pub enum Error {
     BufferSize,
     /// A queue has no room now.
     QueueFull,
-    /// A request is larger than its queue's whole capacity.
+    /// A request is larger than its queue's whole capacity, or than its client's share of that.
     RequestTooLarge,
     /// A queue was closed before it accepted a request.
     QueueClosed,
-    /// A request's deadline passed before its batch started.
+    /// A request's deadline passed before its last slice started.
     DeadlinePassed,
     /// A queue could not start a thread, or code that its batch called panicked.
     BatchAborted,
@@ -159,7 +159,7 @@ impl fmt::Display for Error {
             Self::UnusedInput => "ECB takes no IV, and only GCM takes associated data",
             Self::BufferSize => "the buffer's size is outside its limits, or more than the memory that is free",
             Self::QueueFull => "the queue is full",
-            Self::RequestTooLarge => "the request is larger than its queue's capacity",
+            Self::RequestTooLarge => "the request is larger than its queue's capacity, or its client's share",
             Self::QueueClosed => "the queue is closed",
             Self::DeadlinePassed => "the deadline passed while the request was queued",
             Self::BatchAborted => "the batch could not start, or panicked",

@@ -7,22 +7,6 @@ const STOPS: [libc::c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
 
 const INTERRUPTED: u8 = 130;
 
-/// Calls `handler` on any of them, on a thread of its own. Under `nohup`, a hang-up stays ignored.
-#[cfg_attr(unix, allow(dead_code, reason = "only the service calls it"))]
-pub fn on_stop(handler: impl FnMut() + Send + 'static) -> Result<()> {
-    #[cfg(unix)]
-    // SAFETY: ignoring a signal runs no code.
-    let ignore_hang_up = || unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
-    #[cfg(unix)]
-    let was_ignored = ignore_hang_up() == libc::SIG_IGN;
-    ctrlc::set_handler(handler)?;
-    #[cfg(unix)]
-    if was_ignored {
-        ignore_hang_up();
-    }
-    Ok(())
-}
-
 fn interrupt() {
     crate::unfinished::abandon("smaccel: interrupted\n", INTERRUPTED)
 }
@@ -63,7 +47,7 @@ pub fn abandon_on_stop() -> Result<()> {
 
 #[cfg(not(unix))]
 pub fn abandon_on_stop() -> Result<()> {
-    on_stop(interrupt)
+    Ok(ctrlc::set_handler(interrupt)?)
 }
 
 /// Delays them until `work` is done. Threads that it starts never take them, and so leave them to this one.

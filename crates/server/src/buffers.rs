@@ -1,5 +1,5 @@
-//! Has tonic size its buffers before it fills them, on the server and in the client. A buffer that grows is copied,
-//! and copies are most of what a large message costs.
+//! Has tonic size its buffers before it fills them, in the client. A buffer that grows is copied, and
+//! copies are most of what a large message costs.
 
 use std::marker::PhantomData;
 

@@ -1,82 +1,44 @@
 //! The service's three calls, each as a stream of responses.
 
 use std::sync::Arc;
-use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use smaccel::interop::Profile;
-use tokio_util::sync::CancellationToken;
 
-use crate::access::Caller;
 use crate::codec::{Received, Requests};
-use crate::operations::{Endpoint, Handler, Running, Turn, Work};
+use crate::operations::Handler;
 use crate::proto::{Answer, Request, Response, Status};
 use crate::refusal::Refusal;
+use crate::session::Session;
+use crate::step;
 
 /// A stream has this many requests in hand. Flow control holds back the rest.
 const STREAM_DEPTH: usize = 64;
 
 pub type Responses = BoxStream<'static, Result<Response, tonic::Status>>;
 
-fn granted(caller: &Caller, request: Request) -> Result<(&Endpoint, Work<'_>), Refusal> {
-    let grant = caller.grant(request.operation(), &request.key).inspect_err(|_| {
-        tracing::info!(client = caller.name, operation = request.operation().name(), "denied");
-    })?;
-    let profile = if request.profile.is_empty() { Profile::Standard } else { request.profile.parse()? };
-    let mode = request.mode.try_into().map_err(|_| Refusal::invalid("the mode is unknown"))?;
-    Ok((
-        &grant.endpoint,
-        Work {
-            profile,
-            mode,
-            items: request.items,
-            prefixes: &grant.prefixes,
-            turn: Turn { client: 0, deadline: None },
-        },
-    ))
-}
-
-/// Runs a step, and counts it.
-async fn observed<T>(
-    caller: &Caller,
-    endpoint: &Endpoint,
-    items: usize,
-    start: impl FnOnce() -> Result<Running<T>, Refusal>,
-) -> Result<T, Refusal> {
-    let began = Instant::now();
-    let outcome = async { start()?.await }.await;
-    let (status, elapsed) =
-        (outcome.as_ref().map_or_else(|refusal| refusal.status, |_| Status::Ok), began.elapsed());
-    endpoint.metrics.record(status, elapsed);
-    let (client, key) = (&caller.name, &endpoint.key);
-    tracing::debug!(client, operation = endpoint.operation.name(), key, items, ?status, ?elapsed, "request");
-    outcome
-}
-
 fn response(id: u64, answers: Vec<Answer>) -> Response {
     Response { id, status: Status::Ok.into(), answers, ..Response::default() }
 }
 
-async fn answer(
-    caller: &Caller,
-    Received { id, request, charge: _held }: Received,
-) -> Result<Response, Refusal> {
-    let (endpoint, work) = granted(caller, request?)?;
-    let Handler::Call(start) = &endpoint.handler else {
-        return Err(Refusal::invalid("a key exchange takes the Exchange call"));
-    };
-    observed(caller, endpoint, work.items.len(), || start(work)).await.map(|answers| response(id, answers))
+async fn answer(session: &Session, Received { id, request }: Received) -> Result<Response, Refusal> {
+    let (request, _held) = request?;
+    let answers = step::run(session, request, |granted, request| match granted.handler() {
+        Handler::Call(start) => start(granted.work(request)?),
+        Handler::Exchange(_) => Err(Refusal::invalid("a key exchange takes the Exchange call")),
+    });
+    Ok(response(id, answers.await?))
 }
 
-pub async fn call(caller: &Caller, mut requests: Requests) -> Result<Responses, tonic::Status> {
-    let response = answer(caller, requests.required().await?).await?;
+pub async fn call(session: &Session, mut requests: Requests) -> Result<Responses, tonic::Status> {
+    let response = answer(session, requests.required().await?).await?;
     Ok(stream::iter([Ok(response)]).boxed())
 }
 
 /// It ends with its error, if any, only once every request that it took has its response.
-pub fn stream(caller: Arc<Caller>, requests: Requests, draining: CancellationToken) -> Responses {
-    let (ended, ending) = tokio::sync::oneshot::channel();
+pub fn stream(session: Arc<Session>, requests: Requests) -> Responses {
+    let ((ended, ending), draining) = (tokio::sync::oneshot::channel(), session.shared.draining.clone());
     let received = stream::unfold((requests, draining, ended), async |(mut requests, draining, ended)| {
         let next = draining.run_until_cancelled(requests.next()).await;
         match next.unwrap_or_else(|| Err(tonic::Status::unavailable("the server is stopping"))) {
@@ -85,32 +47,48 @@ pub fn stream(caller: Arc<Caller>, requests: Requests, draining: CancellationTok
         }
     });
     let responses = received.map(move |received| {
-        let (caller, id) = (Arc::clone(&caller), received.id);
-        async move { Ok(answer(&caller, received).await.unwrap_or_else(|refusal| refusal.into_response(id))) }
+        let (session, id) = (Arc::clone(&session), received.id);
+        async move { Ok(answer(&session, received).await.unwrap_or_else(|refusal| refusal.into_response(id))) }
     });
     let error = stream::once(ending).filter_map(async |status| status.ok().map(Err));
     responses.buffer_unordered(STREAM_DEPTH).chain(error).boxed()
 }
 
-pub fn exchange(caller: Arc<Caller>, mut requests: Requests) -> Responses {
+pub fn exchange(session: Arc<Session>, mut requests: Requests) -> Responses {
     let steps = async move {
-        let Received { id, request, charge } = requests.required().await?;
-        let (operation, key) =
-            request.as_ref().map(|request| (request.operation(), request.key.clone())).unwrap_or_default();
-        let (endpoint, work) = granted(&caller, request?)?;
-        let Handler::Exchange(start) = &endpoint.handler else {
-            return Err(tonic::Status::invalid_argument("the Exchange call takes only key exchanges"));
-        };
-        let (answers, finish) = observed(&caller, endpoint, work.items.len(), || start(work)).await?;
+        let Received { id, request } = requests.required().await?;
+        let (request, charge) = request?;
+        let (operation, key) = (request.operation, request.key.clone());
+        let first = step::run(&session, request, |granted, request| match granted.handler() {
+            Handler::Exchange(start) => start(granted.work(request)?),
+            Handler::Call(_) => Err(Refusal::invalid("the Exchange call takes only key exchanges")),
+        });
+        let (answers, finish) = first.await?;
         let second = async move {
-            let (_held, second) = (charge, requests.required().await?);
-            let (request, endpoint) = (second.request?, &caller.grant(operation, &key)?.endpoint);
-            let finished = observed(&caller, endpoint, request.items.len(), || {
+            let Received { id, request } = requests.required().await?;
+            let ((request, _held), _also_held) = (request?, charge);
+            let finished = step::run(&session, Request { operation, key, ..request }, |_, request| {
                 finish(request.items, request.without_confirmation)
             });
-            Ok(response(second.id, finished.await?))
+            Ok(response(id, finished.await?))
         };
-        Ok(stream::iter([Ok(response(id, answers))]).chain(stream::once(second)))
+        Ok::<_, tonic::Status>(stream::iter([Ok(response(id, answers))]).chain(stream::once(second)))
     };
     stream::once(steps).try_flatten().boxed()
+}
+
+/// The items, unless `ending` comes first. Then all that they hold is dropped, and its output is the last.
+pub fn cut_short<T: Send + 'static>(
+    items: BoxStream<'static, T>,
+    ending: BoxFuture<'static, T>,
+) -> BoxStream<'static, T> {
+    let next = async |open: Option<(BoxStream<'static, T>, BoxFuture<'static, T>)>| {
+        let (mut items, mut ending) = open?;
+        tokio::select! {
+            biased;
+            last = &mut ending => Some((last, None)),
+            item = items.next() => Some((item?, Some((items, ending)))),
+        }
+    };
+    stream::unfold(Some((items, ending)), next).boxed()
 }

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Read;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Deserialize;
 use smaccel::interop::KeyFile;
 use zeroize::Zeroizing;
 
+pub(crate) use crate::limits::Limits;
+
 const DEFAULT_PORT: u16 = 50051;
 
-/// Why a server could not start.
+/// Why a server could not start, or could not take a new configuration.
 #[derive(Debug)]
 pub struct StartError(String);
 
@@ -58,6 +60,7 @@ pub struct Config {
     pub(crate) clients: BTreeMap<String, Client>,
     #[serde(default)]
     pub(crate) limits: Limits,
+    pub(crate) audit: Option<Audit>,
     #[serde(skip)]
     pub(crate) files: Files,
 }
@@ -72,6 +75,7 @@ pub struct Tls {
     pub certificate: PathBuf,
     pub key: PathBuf,
     pub client_ca: Option<PathBuf>,
+    pub client_crl: Option<PathBuf>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -81,6 +85,7 @@ pub struct Client {
     pub certificate_name: Option<String>,
     #[serde(default)]
     pub anonymous: bool,
+    pub items_per_second: Option<NonZeroU32>,
     #[serde(default)]
     pub grants: Vec<Grant>,
 }
@@ -95,57 +100,13 @@ pub struct Grant {
     pub extract_prefix: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Limits {
-    pub message_bytes: usize,
-    pub items: usize,
-    pub streams: usize,
-    pub connections: usize,
-    pub memory_bytes: usize,
-    pub queue_items: usize,
-    pub unqueued_bytes: usize,
-    pub client_seconds: u32,
-    pub drain_seconds: u32,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            message_bytes: 4 << 20,
-            items: 4096,
-            streams: 4096,
-            connections: 256,
-            memory_bytes: 1 << 30,
-            queue_items: 1 << 18,
-            unqueued_bytes: 512 << 10,
-            client_seconds: 30,
-            drain_seconds: 20,
-        }
-    }
-}
-
-impl Limits {
-    /// What one client may hold of a limit, of which its largest request needs `least`.
-    pub fn share(&self, limit: usize, least: usize) -> usize {
-        (limit - limit / 4).max(least).min(limit)
-    }
-
-    pub fn client_time(&self) -> Duration {
-        Duration::from_secs(self.client_seconds.into())
-    }
-
-    pub fn check(&self) -> Result<(), StartError> {
-        let counts =
-            [self.message_bytes, self.items, self.streams, self.connections, self.client_seconds as usize];
-        ensure(
-            counts.iter().all(|count| (1..=1 << 30).contains(count)),
-            "each limit must be from 1 to 2^30",
-        )?;
-        ensure(self.queue_items >= self.items, "queue_items must be at least items")?;
-        let largest_request = self.message_bytes + self.items * crate::budget::BYTES_PER_ITEM;
-        ensure(self.memory_bytes >= 2 * largest_request, "memory_bytes must hold two of the largest requests")
-    }
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Audit {
+    pub file: PathBuf,
+    /// Those to record beside extraction.
+    #[serde(default)]
+    pub operations: Vec<String>,
 }
 
 /// Reads the files that a configuration names.
@@ -157,8 +118,12 @@ pub struct Files {
 }
 
 impl Files {
+    pub fn path(&self, name: &Path) -> PathBuf {
+        self.folder.join(name)
+    }
+
     pub fn read(&self, name: &Path) -> Result<Zeroizing<Vec<u8>>, StartError> {
-        let (path, mut bytes) = (self.folder.join(name), Zeroizing::new(Vec::with_capacity(1 << 14)));
+        let (path, mut bytes) = (self.path(name), Zeroizing::new(Vec::with_capacity(1 << 14)));
         let read = std::fs::File::open(&path)
             .and_then(|file| file.take(KeyFile::MAX_LEN as u64 + 1).read_to_end(&mut bytes));
         let checked =

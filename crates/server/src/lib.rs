@@ -22,6 +22,10 @@
 pub mod proto;
 
 mod access;
+mod account;
+mod activity;
+mod audit;
+mod auxiliary;
 mod budget;
 mod buffers;
 mod calls;
@@ -29,16 +33,30 @@ mod client;
 mod codec;
 mod config;
 mod connection;
+mod framing;
 mod keys;
+mod limits;
+mod lobby;
 mod metrics;
 mod operations;
 mod refusal;
+mod reload;
 mod routes;
 mod server;
+mod session;
+mod setup;
+mod step;
+mod throttle;
 mod tls;
 mod usage;
 
 pub use client::{Client, ClientBuilder};
 pub use config::{Config, StartError};
+pub use reload::Reloader;
 pub use server::Server;
 pub use tonic;
+
+/// No lock here guards anything that a panic could leave half done.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

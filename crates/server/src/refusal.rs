@@ -10,11 +10,20 @@ use crate::proto::{Answer, Response, Status};
 pub struct Refusal {
     pub status: Status,
     pub reason: String,
+    /// For a whole call, if its status has no code of its own.
+    code: Option<Code>,
 }
 
 impl Refusal {
     pub fn new(status: Status, reason: impl Into<String>) -> Self {
-        Self { status, reason: reason.into() }
+        Self { status, reason: reason.into(), code: None }
+    }
+
+    pub fn withdrawn() -> Self {
+        Self {
+            code: Some(Code::Unauthenticated),
+            ..Self::new(Status::Denied, "the credential was withdrawn")
+        }
     }
 
     pub fn invalid(reason: &str) -> Self {
@@ -36,6 +45,12 @@ impl From<Error> for Refusal {
         let status = match error {
             Error::BadSignature | Error::DecryptionFailed | Error::BadConfirmation | Error::BadPadding => {
                 Status::FailedCheck
+            }
+            Error::DeadlinePassed => {
+                return Self {
+                    code: Some(Code::DeadlineExceeded),
+                    ..Self::new(Status::Unavailable, "the deadline passed")
+                };
             }
             Error::QueueFull => Status::Busy,
             Error::RequestTooLarge => Status::TooLarge,
@@ -68,6 +83,11 @@ impl From<Refusal> for tonic::Status {
             Status::Unavailable => Code::Unavailable,
             _ => Code::InvalidArgument,
         };
-        Self::new(code, refusal.reason)
+        let mut status = Self::new(refusal.code.unwrap_or(code), refusal.reason);
+        // It shares its code with a busy server, and this is how gRPC says "do not retry".
+        if refusal.status == Status::TooLarge {
+            status.metadata_mut().insert("grpc-retry-pushback-ms", (-1).into());
+        }
+        status
     }
 }

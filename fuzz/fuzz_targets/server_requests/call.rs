@@ -3,7 +3,7 @@
 use prost::Message;
 use smaccel_server::proto::Request;
 
-use crate::rig::MAX_MESSAGE_LEN;
+use crate::rig::{MAX_ITEMS, MAX_MESSAGE_LEN};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
@@ -43,6 +43,12 @@ impl<'a> Call<'a> {
     pub fn requests(&self) -> (Vec<Option<Request>>, bool) {
         let (messages, rest) = split_messages(self.body, MAX_MESSAGE_LEN);
         (messages.into_iter().map(|message| Request::decode(message).ok()).collect(), rest.is_empty())
+    }
+
+    /// Whether it has a message that is short enough only if it holds ciphertexts.
+    pub fn may_be_too_long(&self) -> bool {
+        let longest = MAX_MESSAGE_LEN + MAX_ITEMS * 256;
+        split_messages(self.body, longest).0.iter().any(|message| message.len() > MAX_MESSAGE_LEN)
     }
 }
 

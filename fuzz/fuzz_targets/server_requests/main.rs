@@ -36,11 +36,12 @@ fn check(call: &Call<'_>) {
         Code::InvalidArgument | Code::PermissionDenied => assert_ne!(call.method, Method::Stream),
         // Nothing else runs, so a server that is out of room has leaked some.
         Code::ResourceExhausted => assert!(!is_well_framed || has_too_many_items || requests.contains(&None)),
-        // gRPC's code for broken framing.
-        Code::Internal => assert!(!is_well_framed),
+        // gRPC's codes for broken framing, and for compression.
+        Code::Internal | Code::Unimplemented => assert!(!is_well_framed),
         _ => panic!("the call ended with {code:?}"),
     }
     match call.method {
+        _ if call.may_be_too_long() => {}
         Method::Call => check_in_order(&requests, &responses, code, 1),
         Method::Exchange => check_in_order(&requests, &responses, code, 2),
         Method::Stream => {

@@ -50,6 +50,7 @@ fn with_changed_field(input: &[u8], choices: &mut Choices) -> Option<Vec<u8>> {
 fn change_item(item: &mut Item, choices: &mut Choices) {
     let field = match choices.below(10) {
         0 => return item.key_len = [0, 1, 16, 1024, 1025, u32::MAX][choices.below(6)],
+        8 => return item.version = choices.below(3) as u32,
         1 => item.identity.get_or_insert_default(),
         2 => &mut item.signature,
         3 => &mut item.public_key,

@@ -6,25 +6,27 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use smaccel::Engine;
-use smaccel_server::{Config, Server};
+use smaccel_server::{Config, Reloader, Server, StartError};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
+use super::{heap, log};
 use crate::options::Backend;
 use crate::output::say;
-use crate::signals;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(group(ArgGroup::new("source").required(true)))]
 pub struct Options {
-    /// The keys, clients and limits, in TOML
+    /// The keys, clients and limits, in TOML. SIGHUP reads it again
     #[arg(long, value_name = "FILE", group = "source")]
     config: Option<PathBuf>,
 
     /// Serve throw-away keys to anyone on this machine
     #[arg(long, group = "source")]
     dev: bool,
+
+    /// Only check that file, and all that it names
+    #[arg(long)]
+    check: bool,
 
     /// [default: the file's, or 127.0.0.1:50051]
     #[arg(long, value_name = "IP:PORT")]
@@ -43,39 +45,70 @@ pub struct Options {
     log: Level,
 }
 
-pub fn run(options: &Options) -> Result<()> {
-    let runtime = super::runtime()?;
-    // At their finer levels, the HTTP libraries would log headers, and so tokens.
-    let own = Targets::new().with_target("smaccel", options.log);
-    tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
-        .with(own)
-        .init();
+impl Options {
+    fn config(&self) -> Result<Config, StartError> {
+        let mut config = self.config.as_ref().map_or_else(|| Ok(Config::dev()), Config::load)?;
+        if let Some(address) = self.listen {
+            config = config.listen_on(address);
+        }
+        Ok(if self.backend == Backend::Cuda { config.queue_everything() } else { config })
+    }
+}
 
-    let mut config = options.config.as_ref().map_or_else(|| Ok(Config::dev()), Config::load)?;
-    if let Some(address) = options.listen {
-        config = config.listen_on(address);
+pub fn run(options: &Options) -> Result<()> {
+    let (runtime, _log) = (super::runtime()?, log::start(options.log)?);
+    let (config, builder) = (options.config()?, Engine::builder());
+    if options.check {
+        config.check(&Backend::Cpu.engine(builder)?)?;
+        return say("the configuration is valid");
     }
-    if matches!(options.backend, Backend::Cuda) {
-        config = config.queue_everything();
-    }
-    let builder = Engine::builder();
-    let engine = options.backend.engine(if options.keep_secrets_off_gpus {
-        builder.keep_secrets_off_gpus()
-    } else {
-        builder
-    })?;
+    let builder = if options.keep_secrets_off_gpus { builder.keep_secrets_off_gpus() } else { builder };
+    let engine = options.backend.engine(builder)?;
     for backend in engine.backends() {
         tracing::info!(backend.name, backend.description, backend.isa, "backend");
     }
 
-    let (signalled, mut stops) = tokio::sync::mpsc::unbounded_channel();
-    signals::on_stop(move || _ = signalled.send(()))?;
-    runtime.block_on(async {
+    heap::trim_from_now_on()?;
+    let served = runtime.block_on(async {
         let server = Server::bind(config, engine.clone()).await?;
+        let stop = obey_signals(options, server.reloader())?;
         say(&format!("listening on {}", server.address()))?;
-        server.run(async { _ = stops.recv().await }).await;
+        server.run(stop).await;
         engine.backends().iter().for_each(|backend| tracing::info!(backend.name, backend.items, "total"));
         Ok(())
+    });
+    // A reload may be stuck on a file.
+    runtime.shutdown_background();
+    served
+}
+
+/// Reloads on SIGHUP from now on. The result is ready on SIGINT or SIGTERM.
+#[cfg(unix)]
+fn obey_signals(options: &Options, reloader: Reloader) -> Result<impl Future<Output = ()> + use<>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut hang_ups, options) = (signal(SignalKind::hangup())?, options.clone());
+    tokio::spawn(async move {
+        while hang_ups.recv().await.is_some() {
+            let options = options.clone();
+            match options.config {
+                // It logs its own outcome.
+                Some(_) => _ = reloader.reload(move || options.config()).await,
+                None => tracing::info!("--dev has no file to reload"),
+            }
+        }
+    });
+    let (mut interrupts, mut terminations) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupts.recv() => {}
+            _ = terminations.recv() => {}
+        }
     })
+}
+
+#[cfg(not(unix))]
+fn obey_signals(_: &Options, _: Reloader) -> Result<impl Future<Output = ()> + use<>> {
+    Ok(async { _ = tokio::signal::ctrl_c().await })
 }

@@ -239,6 +239,7 @@ impl Workload {
                 let back = |answer: &Answer| Item {
                     data: answer.data.clone(),
                     iv: answer.iv.clone(),
+                    version: answer.version,
                     ..Item::default()
                 };
                 let decrypt = Request::new(

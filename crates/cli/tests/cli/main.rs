@@ -6,6 +6,8 @@ mod inspect;
 #[cfg(all(unix, feature = "service"))]
 mod manual;
 mod mistaken;
+#[cfg(all(unix, feature = "service"))]
+mod operating;
 mod partners;
 mod released;
 mod reports;

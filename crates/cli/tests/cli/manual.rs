@@ -3,7 +3,7 @@
 use crate::folder::{Folder, installed, succeeds};
 use crate::service::serve;
 
-const PAGE: &str = include_str!("../../../../docs/clients.md");
+const PAGE: &str = include_str!("../../../../docs/service.md");
 
 const CONFIG: &str = "
 keys.tunnel = { kind = 'sm4-gcm', file = 'key' }

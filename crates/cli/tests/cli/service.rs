@@ -24,7 +24,7 @@ clients.app = { token_file = 'token', grants = [{ key = 'signer', operations = [
 ";
 
 /// It is killed on drop.
-pub struct Process(Child);
+pub struct Process(pub Child);
 
 impl Drop for Process {
     fn drop(&mut self) {

@@ -1,9 +1,9 @@
-use prost::Message;
 use smaccel_server::proto::{Bytes, Item, Mode, Operation, Request, Status};
 use smaccel_server::tonic::Code;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 
+use crate::raw::{Raw, STREAM, framed, post};
 use crate::rig::{Conversation, Rig, ask, data};
 
 const MEMORY: &str = "smaccel_in_use{limit=\"memory_bytes\"}";
@@ -27,13 +27,17 @@ async fn each_limit_gives_its_status() {
     for (request, cause) in [(large, "at most 10000 bytes"), (generate(0, 4), "at most 3 items")] {
         let status = client.call(request).await.unwrap_err();
         assert!(status.code() == Code::ResourceExhausted && status.message().contains(cause), "{status}");
+        assert_eq!(status.metadata().get("grpc-retry-pushback-ms").unwrap(), "-1");
     }
 
     let mut stream = Conversation::open(&client, false).await.unwrap();
     assert_eq!(stream.say(generate(7, 4)).await.status(), Status::TooLarge);
     assert_eq!(stream.say(generate(8, 3)).await.answers.len(), 3);
     assert!(client.call(generate(0, 1)).await.unwrap_err().message().contains("at most 1 calls"));
-    let (_second, third) = (rig.client().await, rig.client().await);
+    let (second, third) = (rig.client().await, rig.client().await);
+    assert!(
+        second.call(generate(0, 1)).await.unwrap_err().metadata().get("grpc-retry-pushback-ms").is_none()
+    );
     let status = third.call(generate(0, 1)).await.unwrap_err();
     assert!(
         status.code() == Code::ResourceExhausted && status.message().contains("2 connections"),
@@ -58,23 +62,15 @@ async fn a_flood_is_refused_in_part_and_then_leaves_nothing_behind() {
 
 /// Sends `body` on a stream that it leaves open, and never reads.
 async fn stall(rig: &Rig, body: Vec<u8>) -> impl Sized {
-    let (mut sender, connection) =
-        h2::client::handshake(TcpStream::connect(rig.address).await.unwrap()).await.unwrap();
-    tokio::spawn(connection);
-    let head =
-        http::Request::post(format!("http://{}/smaccel.v1.Crypto/Stream", rig.address)).body(()).unwrap();
-    let (response, mut stream) = sender.send_request(head, false).unwrap();
-    stream.send_data(body.into(), false).unwrap();
-    (response, stream)
+    Raw::connect(rig.address).await.open(post(STREAM), body, false).await
 }
 
 #[tokio::test]
 async fn a_client_that_stalls_or_vanishes_pins_no_memory() {
     let rig = limited("client_seconds = 2").await;
     let item = Item { key: Bytes::from_static(&[0; 16]), ..data(vec![0; 1 << 20]) };
-    let message = Request { mode: Mode::Ecb.into(), ..Request::new(Operation::Sm4Encrypt, "", vec![item]) }
-        .encode_to_vec();
-    let framed = [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat();
+    let framed =
+        framed(&Request { mode: Mode::Ecb.into(), ..Request::new(Operation::Sm4Encrypt, "", vec![item]) });
     let mut silent = TcpStream::connect(rig.address).await.unwrap();
 
     for (body, vanishes) in
@@ -145,4 +141,24 @@ async fn short_sm4_requests_skip_the_queue_and_get_the_same_answers() {
         rig.wait_for_metric("smaccel_backend_items_total{backend=\"cpu\"}", |items| items == 12.0).await;
     }
     assert_eq!(answers[..cases.len()], answers[cases.len()..]);
+}
+
+#[tokio::test]
+async fn an_idle_stream_holds_nothing_and_one_without_room_goes_on() {
+    let rig = limited("message_bytes = 1_000_000, items = 1, memory_bytes = 2_500_000").await;
+    let item = Item { key: vec![0; 16].into(), ..data(vec![0; 960_000]) };
+    let request =
+        Request { id: 300, mode: Mode::Ecb.into(), ..Request::new(Operation::Sm4Encrypt, "", vec![item]) };
+    let mut stream = Conversation::open(&rig.client().await, false).await.unwrap();
+    assert_eq!(stream.say(request.clone()).await.status(), Status::Ok);
+    rig.wait_for_metric(MEMORY, |bytes| bytes == 0.0).await;
+
+    let stalled =
+        [stall(&rig, framed(&request)[..9].into()).await, stall(&rig, framed(&request)[..9].into()).await];
+    rig.wait_for_metric(MEMORY, |bytes| bytes > 1_900_000.0).await;
+    let refused = stream.say(request.clone()).await;
+    assert_eq!((refused.id, refused.status()), (300, Status::Busy));
+    drop(stalled);
+    rig.wait_for_metric(MEMORY, |bytes| bytes == 0.0).await;
+    assert_eq!(stream.say(request).await.status(), Status::Ok);
 }

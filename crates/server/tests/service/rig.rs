@@ -4,24 +4,37 @@ use std::time::Duration;
 use smaccel::Engine;
 use smaccel_server::proto::{Answer, Item, Operation, Request, Response, Status};
 use smaccel_server::tonic::Streaming;
-use smaccel_server::{Client, Config, Server, StartError};
+use smaccel_server::{Client, Config, Reloader, Server, StartError};
+use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
+
+const ANY_PORT: &str = "127.0.0.1:0";
 
 pub struct Rig {
     pub address: SocketAddr,
     pub stop: oneshot::Sender<()>,
     pub stopped: JoinHandle<()>,
+    pub folder: TempDir,
+    pub reloader: Reloader,
 }
 
-pub async fn bind(text: &str, files: &[(&str, &[u8])], address: &str) -> Result<Server, StartError> {
+fn folder_with(text: &str, files: &[(&str, &[u8])]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files.iter().chain([&("config", text.as_bytes())]) {
         std::fs::write(folder.path().join(name), bytes).unwrap();
     }
+    folder
+}
+
+async fn bind_in(folder: &TempDir, address: &str) -> Result<Server, StartError> {
     Server::bind(Config::load(folder.path().join("config"))?.listen_on(address.parse().unwrap()), engine())
         .await
+}
+
+pub async fn bind(text: &str, files: &[(&str, &[u8])], address: &str) -> Result<Server, StartError> {
+    bind_in(&folder_with(text, files), address).await
 }
 
 fn engine() -> Engine {
@@ -30,30 +43,45 @@ fn engine() -> Engine {
 
 impl Rig {
     pub async fn dev() -> Self {
-        Self::run(
-            Server::bind(Config::dev().listen_on("127.0.0.1:0".parse().unwrap()), engine()).await.unwrap(),
-        )
+        let server = Server::bind(Config::dev().listen_on(ANY_PORT.parse().unwrap()), engine()).await;
+        Self::run(server.unwrap(), folder_with("", &[]))
     }
 
     pub async fn new(text: &str, files: &[(&str, &[u8])]) -> Self {
-        Self::run(bind(text, files, "127.0.0.1:0").await.unwrap())
+        let folder = folder_with(text, files);
+        Self::run(bind_in(&folder, ANY_PORT).await.unwrap(), folder)
     }
 
-    fn run(server: Server) -> Self {
-        let ((stop, stopping), address) = (oneshot::channel(), server.address());
-        Self { address, stop, stopped: tokio::spawn(server.run(async { _ = stopping.await })) }
+    fn run(server: Server, folder: TempDir) -> Self {
+        let ((stop, stopping), address, reloader) = (oneshot::channel(), server.address(), server.reloader());
+        Self {
+            address,
+            stop,
+            stopped: tokio::spawn(server.run(async { _ = stopping.await })),
+            folder,
+            reloader,
+        }
+    }
+
+    /// Writes these files, of which the configuration is `config`, and reloads.
+    pub async fn reload(&self, files: &[(&str, &[u8])]) -> Result<(), StartError> {
+        for (name, bytes) in files {
+            std::fs::write(self.folder.path().join(name), bytes).unwrap();
+        }
+        let path = self.folder.path().join("config");
+        self.reloader.reload(|| Ok(Config::load(path)?.listen_on(ANY_PORT.parse().unwrap()))).await
     }
 
     pub async fn client(&self) -> Client {
         Client::builder().connect(&format!("http://{}", self.address)).await.unwrap()
     }
 
+    pub async fn client_with(&self, token: &str) -> Client {
+        Client::builder().token(token).connect(&format!("http://{}", self.address)).await.unwrap()
+    }
+
     pub async fn metrics(&self) -> String {
-        let (mut stream, mut text) =
-            (tokio::net::TcpStream::connect(self.address).await.unwrap(), String::new());
-        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await.unwrap();
-        stream.read_to_string(&mut text).await.unwrap();
-        text
+        http1(self.address, "GET /metrics HTTP/1.0\r\n\r\n").await
     }
 
     pub async fn wait_for_metric(&self, name: &str, is_reached: impl Fn(f64) -> bool) {
@@ -66,6 +94,14 @@ impl Rig {
         }
         panic!("{name} was not reached:\n{}", self.metrics().await);
     }
+}
+
+/// The whole response.
+pub async fn http1(address: SocketAddr, request: &str) -> String {
+    let (mut stream, mut text) = (tokio::net::TcpStream::connect(address).await.unwrap(), String::new());
+    stream.write_all(request.as_bytes()).await.unwrap();
+    stream.read_to_string(&mut text).await.unwrap();
+    text
 }
 
 pub fn data(bytes: impl AsRef<[u8]>) -> Item {
