@@ -1,6 +1,7 @@
 //! An HTTP service whose handlers each verify one SM9 signature. A queue gathers them into batches.
 //!
 //! It listens on a free loopback port, sends itself readings from many connections, and reports.
+//! `cargo run --release -p smaccel-checks --example axum_service`: that package has axum.
 
 use std::error::Error;
 use std::net::SocketAddr;

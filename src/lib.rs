@@ -52,7 +52,7 @@ pub use operation::{Input, Operation, OwnedInput};
 pub use pinned::PinnedBuffer;
 pub use queue::Queue;
 pub use sm3;
-pub use smaccel_base::{Error, SharedKey};
+pub use smaccel_base::{Error, ErrorKind, SharedKey};
 pub use smaccel_interop as interop;
 pub use smaccel_sm2 as sm2;
 pub use smaccel_sm4 as sm4;

@@ -60,7 +60,7 @@ fn read(path: &Path) -> Value {
 
 #[test]
 fn known_answers() {
-    let folder = std::env::var_os("SMACCEL_VECTORS").map_or("tests/vectors".into(), PathBuf::from);
+    let folder = std::env::var_os("SMACCEL_VECTORS").map_or("vectors".into(), PathBuf::from);
     let entries = std::fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let paths = entries
         .map(|entry| entry.unwrap().path())

@@ -1,6 +1,6 @@
 //! Generates `kernels/constants.cuh` from the Rust constants, and checks that the committed file is fresh.
 //!
-//! To rewrite it: `SMACCEL_BLESS=1 cargo test --test kernel_constants`.
+//! To rewrite it: `SMACCEL_BLESS=1 cargo test --workspace --test kernel_constants`.
 
 use smaccel_curve::internals::constants::*;
 use smaccel_curve::internals::{Modulus, sm2};
@@ -121,7 +121,7 @@ fn header() -> String {
 
 #[test]
 fn the_kernels_constants_are_fresh() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/constants.cuh");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../kernels/constants.cuh");
     if std::env::var_os("SMACCEL_BLESS").is_some() {
         std::fs::write(path, header()).unwrap();
     }

@@ -6,7 +6,7 @@ use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use crate::bytes::debug_bytes;
-use crate::secrecy::reveal;
+use crate::secrecy::declassify;
 use crate::{Error, SharedKey};
 
 /// The standard's S_A or S_B: proof that the sender has the key.
@@ -61,7 +61,9 @@ impl Agreement {
     }
 
     fn confirm(self, received: &Confirmation) -> Result<SharedKey, Error> {
-        reveal(bool::from(self.expected.ct_eq(&received.0))).then_some(self.key).ok_or(Error::BadConfirmation)
+        declassify(bool::from(self.expected.ct_eq(&received.0)))
+            .then_some(self.key)
+            .ok_or(Error::BadConfirmation)
     }
 }
 

@@ -3,7 +3,7 @@
 
 /// `value`, which the protocol reveals anyway: a public key, a verdict, or that a nonce was discarded.
 #[inline(always)]
-pub fn reveal<T>(value: T) -> T {
+pub fn declassify<T>(value: T) -> T {
     #[cfg(feature = "test-hooks")]
     let value = {
         let mut value = value;

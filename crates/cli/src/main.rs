@@ -29,7 +29,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use smaccel::Error;
+use smaccel::{Error, ErrorKind};
 
 /// SM2, SM4 and SM9 on CPU lanes and CUDA GPUs
 #[derive(Parser)]
@@ -118,8 +118,8 @@ fn main() -> ExitCode {
     if let Some(hint) = hint::of(&error) {
         notice::tell(format_args!("hint: {hint}"));
     }
-    ExitCode::from(match error.downcast_ref() {
-        Some(Error::BadSignature | Error::DecryptionFailed | Error::BadPadding) => FAILED_CHECK,
+    ExitCode::from(match error.downcast_ref().copied().map(Error::kind) {
+        Some(ErrorKind::FailedCheck) => FAILED_CHECK,
         _ if error.is::<WrongResult>() => FAILED_CHECK,
         _ => UNUSABLE_INPUT,
     })

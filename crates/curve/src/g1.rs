@@ -1,7 +1,7 @@
 //! G1: the curve y² = x³ + 5 over Fq, which has prime order.
 
 use smaccel_base::Error;
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 
 use crate::coords::Coords;
 use crate::element::{Element, FixedBase, read_coordinates, write_coordinates};
@@ -41,10 +41,10 @@ impl G1 {
     /// Reads `x ‖ y`, with no leading form byte.
     pub fn from_coordinates(bytes: &[u8]) -> Result<Self, Error> {
         let [x, y] = read_coordinates(bytes)?;
-        if reveal(x.is_zero() & y.is_zero()) {
+        if declassify(x.is_zero() & y.is_zero()) {
             return Err(Error::Infinity);
         }
-        reveal(y.square() == Self::y_squared_at(&x)).then_some(Self { x, y }).ok_or(Error::NotOnCurve)
+        declassify(y.square() == Self::y_squared_at(&x)).then_some(Self { x, y }).ok_or(Error::NotOnCurve)
     }
 
     /// `x ‖ y`, as the standard hashes a point.

@@ -1,7 +1,7 @@
 //! G2: the points of order N on the twist y² = x³ + 5u over Fq2.
 
 use smaccel_base::Error;
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 
 use crate::coords::Coords;
 use crate::element::{Element, read_coordinates, write_coordinates};
@@ -68,7 +68,8 @@ impl Element for G2 {
             _ if bytes.len() == 129 => Err(Error::UnknownPointForm),
             _ => Err(Error::WrongLength),
         }?;
-        let is_zero = |coordinates: &[Fq]| reveal(coordinates.iter().fold(true, |all, c| all & c.is_zero()));
+        let is_zero =
+            |coordinates: &[Fq]| declassify(coordinates.iter().fold(true, |all, c| all & c.is_zero()));
         let point = Self { x: Fq2 { c0: x0, c1: x1 }, y: Fq2 { c0: y0, c1: y1 } };
         if is_zero(&coordinates) {
             Err(Error::Infinity)

@@ -43,7 +43,7 @@ pub use doubt::Doubt;
 pub use key_file::{Key, KeyFile};
 pub use profile::{Profile, SignatureFormat};
 pub use sm4_key::Sm4KeyFile;
-pub use smaccel_base::Error;
+pub use smaccel_base::{Error, ErrorKind};
 pub use structure::KeyForm;
 pub use text::{decode_base64, decode_hex, decode_hex_integer, unarmor};
 

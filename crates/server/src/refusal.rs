@@ -1,7 +1,7 @@
 //! Why a request or an item failed, as the client is told.
 
-use smaccel::Error;
 use smaccel::queue::Refused;
+use smaccel::{Error, ErrorKind};
 use tonic::Code;
 
 use crate::proto::{Answer, Response, Status};
@@ -42,22 +42,16 @@ pub fn require(holds: bool, reason: &str) -> Result<(), Refusal> {
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        let status = match error {
-            Error::BadSignature | Error::DecryptionFailed | Error::BadConfirmation | Error::BadPadding => {
-                Status::FailedCheck
+        let status = match error.kind() {
+            ErrorKind::FailedCheck => Status::FailedCheck,
+            ErrorKind::InvalidInput => Status::Invalid,
+            ErrorKind::TooLarge => Status::TooLarge,
+            ErrorKind::Busy => Status::Busy,
+            ErrorKind::DeadlinePassed => {
+                let late = Self::new(Status::Unavailable, "the deadline passed");
+                return Self { code: Some(Code::DeadlineExceeded), ..late };
             }
-            Error::DeadlinePassed => {
-                return Self {
-                    code: Some(Code::DeadlineExceeded),
-                    ..Self::new(Status::Unavailable, "the deadline passed")
-                };
-            }
-            Error::QueueFull => Status::Busy,
-            Error::RequestTooLarge => Status::TooLarge,
-            Error::QueueClosed | Error::BatchAborted | Error::NoRandomness | Error::Forked => {
-                Status::Unavailable
-            }
-            _ => Status::Invalid,
+            _ => Status::Unavailable,
         };
         Self::new(status, error.to_string())
     }

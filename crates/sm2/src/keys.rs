@@ -3,7 +3,7 @@
 use core::fmt;
 
 use rand_core::CryptoRng;
-use smaccel_base::internals::{Seed, debug_bytes, reveal};
+use smaccel_base::internals::{Seed, debug_bytes, declassify};
 use smaccel_curve::internals::sm2::{Point, Scalar};
 use smaccel_curve::internals::{Isa, Ring, only};
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
@@ -139,7 +139,8 @@ impl PrivateKey {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let d = Scalar::from_bytes(bytes.try_into().map_err(|_| Error::WrongLength)?);
         let d = Zeroizing::new(
-            d.filter(|d| reveal(!d.is_zero() & !d.add(&Scalar::ONE).is_zero())).ok_or(Error::OutOfRange)?,
+            d.filter(|d| declassify(!d.is_zero() & !d.add(&Scalar::ONE).is_zero()))
+                .ok_or(Error::OutOfRange)?,
         );
         Ok(only(protocol::complete_each(Isa::best(), core::slice::from_ref(&d))))
     }

@@ -45,7 +45,7 @@ pub use pkcs8;
 pub use sign::MessageStream;
 pub use signature;
 pub use signature_format::Signature;
-pub use smaccel_base::{Error, SharedKey};
+pub use smaccel_base::{Error, ErrorKind, SharedKey};
 
 #[doc(hidden)]
 pub mod internals {

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use cipher::inout::InOutBuf;
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 use subtle::ConstantTimeEq;
 
 use crate::data::in_parts;
@@ -175,7 +175,7 @@ pub fn usual_first_counter(nonce: &[u8]) -> Option<u128> {
 pub fn check_tag(mut expected: Block, received: &[u8]) -> Result<(), Error> {
     let matches = expected[..received.len()].ct_eq(received);
     wipe(&mut expected);
-    reveal(bool::from(matches)).then_some(()).ok_or(Error::DecryptionFailed)
+    declassify(bool::from(matches)).then_some(()).ok_or(Error::DecryptionFailed)
 }
 
 pub fn advanced(counter: u128, blocks: u32) -> u128 {

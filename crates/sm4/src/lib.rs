@@ -46,7 +46,7 @@ pub use ecb::Ecb;
 pub use gcm::Gcm;
 pub use key::Sm4;
 pub use packets::{Mode, Packet};
-pub use smaccel_base::Error;
+pub use smaccel_base::{Error, ErrorKind};
 pub use xts::{Xts, XtsStandard};
 pub use {aead, cipher};
 

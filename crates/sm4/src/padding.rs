@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 use subtle::{ConstantTimeEq, ConstantTimeGreater};
 use zeroize::Zeroize;
 
@@ -24,7 +24,7 @@ pub fn read_padding(last: &Block) -> Result<usize, Error> {
     for (byte, from_end) in last.iter().rev().zip(0..) {
         is_right &= !count.ct_gt(&from_end) | byte.ct_eq(&count);
     }
-    reveal(bool::from(is_right)).then(|| reveal(count).into()).ok_or(Error::BadPadding)
+    declassify(bool::from(is_right)).then(|| declassify(count).into()).ok_or(Error::BadPadding)
 }
 
 pub fn unpadded(mut blocks: Vec<u8>) -> Result<Vec<u8>, Error> {

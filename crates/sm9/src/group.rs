@@ -15,7 +15,7 @@ use core::fmt;
 use core::slice::from_ref;
 
 use rand_core::CryptoRng;
-use smaccel_base::internals::{Seed, reveal};
+use smaccel_base::internals::{Seed, declassify};
 use smaccel_curve::internals::{self as curve, Element, Isa, draw_nonce};
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
@@ -51,7 +51,7 @@ impl Scalar {
     /// Reads a 32-byte big-endian integer.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let scalar = curve::Scalar::from_bytes(bytes.try_into().map_err(|_| Error::WrongLength)?);
-        scalar.filter(|scalar| !reveal(scalar.is_zero())).map(Self).ok_or(Error::OutOfRange)
+        scalar.filter(|scalar| !declassify(scalar.is_zero())).map(Self).ok_or(Error::OutOfRange)
     }
 
     /// The big-endian integer.

@@ -6,7 +6,7 @@ use core::fmt;
 
 use once_cell::race::OnceBox;
 use rand_core::CryptoRng;
-use smaccel_base::internals::{Seed, reveal};
+use smaccel_base::internals::{Seed, declassify};
 use smaccel_curve::internals::{Element, FixedBase, Gt, Isa};
 use smaccel_hash::internals::{Digest, Sm3};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
@@ -62,7 +62,7 @@ impl<S: Scheme> MasterKey<S> {
 
     fn new(secret: Scalar) -> Self {
         let point = only(S::Public::generator().mul_each(Isa::best(), core::slice::from_ref(&secret.0)));
-        Self { secret, public: MasterPublicKey::new(reveal(point)) }
+        Self { secret, public: MasterPublicKey::new(declassify(point)) }
     }
 
     /// The secret, as a big-endian integer. It does not record `hid`.

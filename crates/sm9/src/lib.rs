@@ -43,7 +43,7 @@ mod serde;
 
 pub use keys::{MasterKey, MasterPublicKey, UserKey};
 pub use scheme::{Encryption, Exchange, Scheme, Signing};
-pub use smaccel_base::{Error, SharedKey};
+pub use smaccel_base::{Error, ErrorKind, SharedKey};
 
 #[doc(hidden)]
 pub mod internals {

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 
 use super::{Field, Indices, Mask, Modulus, Ring, Wide, inverse};
 use crate::fixed_base::{ENTRIES, Table};
@@ -49,7 +49,7 @@ impl<M: Modulus> Residue<M> {
     /// Reads a big-endian integer below the modulus.
     pub fn from_bytes(bytes: &[u8; 32]) -> Option<Self> {
         let integer = limbs::from_be_bytes(bytes);
-        reveal(limbs::sub(&integer, &M::P).1).then(|| Self::from_integer(&integer))
+        declassify(limbs::sub(&integer, &M::P).1).then(|| Self::from_integer(&integer))
     }
 
     pub fn to_bytes(self) -> [u8; 32] {

@@ -3,7 +3,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use smaccel_base::internals::{Streams, is_all_zero, reveal, xor};
+use smaccel_base::internals::{Streams, declassify, is_all_zero, xor};
 use smaccel_curve::internals::sm2::{Point, Scalar, base_mul_each, mul_each};
 use smaccel_curve::internals::{Isa, PerLane, Secrets, draw_nonce, each, secrets, with_retries};
 use smaccel_hash::internals::{Hasher, derive_each, finalize_each, update_each};
@@ -68,7 +68,7 @@ pub fn encrypt_each(
         let c3 = tags(&shared, message); // A7
         let finish = |(i, mut body): (usize, Vec<u8>)| match lens[pending[i]] {
             Err(error) => Some(Err(error)),
-            Ok(_) if reveal(is_all_zero(&body[TAG_LEN..])) => None,
+            Ok(_) if declassify(is_all_zero(&body[TAG_LEN..])) => None,
             Ok(_) => {
                 body[..TAG_LEN].copy_from_slice(&c3[i]);
                 xor(&mut body[TAG_LEN..], message(i)); // A6
@@ -91,13 +91,13 @@ pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u
 
     let expected = tags(&shared, |i| &messages[i]); // B6
     each(count, |i| {
-        if reveal(!unmasked[i] & bool::from(expected[i].ct_eq(parts[i].1))) {
+        if declassify(!unmasked[i] & bool::from(expected[i].ct_eq(parts[i].1))) {
             return Ok(core::mem::take(&mut *messages[i]));
         }
         let is_swapped = items[i].1.swapped().is_some_and(|(c2, c3)| {
             xor(&mut messages[i], parts[i].0);
             xor(&mut messages[i], c2);
-            reveal(!unmasked[i] & bool::from(tags(&shared[i..=i], |_| &messages[i])[0].ct_eq(c3)))
+            declassify(!unmasked[i] & bool::from(tags(&shared[i..=i], |_| &messages[i])[0].ct_eq(c3)))
         });
         Err(if is_swapped { Error::SwappedLayout } else { Error::DecryptionFailed })
     })

@@ -1,6 +1,6 @@
 //! GM/T 0003.3, section 6.
 
-use smaccel_base::internals::{Agreement, Streams, key_bytes_mut, reveal, usable_key_len, zeroed_key};
+use smaccel_base::internals::{Agreement, Streams, declassify, key_bytes_mut, usable_key_len, zeroed_key};
 use smaccel_curve::internals::sm2::{Scalar, base_mul_each, shared_point_each};
 use smaccel_curve::internals::{Isa, PerLane, Ring, draw_nonce, each, secrets};
 use smaccel_hash::internals::{Hasher, derive_each, finalize_each, update_each};
@@ -24,7 +24,7 @@ const RESPONDER: usize = 1;
 /// The nonce r and R = \[r\]G, which both sides make alike.
 pub fn initiate_each(isa: Isa, count: usize, streams: Streams<'_>) -> PerLane<Initiator> {
     let nonces = secrets(count, |i| draw_nonce(streams, i, 0));
-    let points = reveal(base_mul_each(isa, &nonces));
+    let points = declassify(base_mul_each(isa, &nonces));
     each(count, |i| initiator_from_parts(nonces[i], points[i]))
 }
 
@@ -91,7 +91,7 @@ fn agree(isa: Isa, role: usize, sides: &[FinishItem<'_>]) -> PerLane<Result<Agre
 
     let agreement = |(i, key): (usize, _)| match lens[i] {
         Err(error) => Err(error),
-        Ok(_) if reveal(points[i].is_infinite()) => Err(Error::Infinity),
+        Ok(_) if declassify(points[i].is_infinite()) => Err(Error::Infinity),
         Ok(_) => Ok(Agreement::new(key, confirmations[role][i], confirmations[1 - role][i])),
     };
     keys.into_iter().enumerate().map(agreement).collect()

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use once_cell::race::OnceBox;
-use smaccel_base::internals::{Streams, reveal};
+use smaccel_base::internals::{Streams, declassify};
 use smaccel_curve::internals::sm2::{B, Fp, Point, Scalar, base_mul_each};
 use smaccel_curve::internals::{Coords, Isa, PerLane, Ring, draw_nonce, each, invert_all, only, secrets};
 use smaccel_hash::internals::{Hasher, finalize_each, update_each};
@@ -48,7 +48,7 @@ pub fn generate_each(isa: Isa, count: usize, streams: Streams<'_>) -> PerLane<Pr
 
 /// Adds what a key keeps to each d.
 pub(crate) fn complete_each(isa: Isa, private: &[Scalar]) -> PerLane<PrivateKey> {
-    let points = reveal(base_mul_each(isa, private));
+    let points = declassify(base_mul_each(isa, private));
     let z = identity_hashes(DEFAULT_IDENTITY, &points);
     let mut factors = secrets(private.len(), |i| private[i].add(&Scalar::ONE));
     invert_all(&mut factors);

@@ -1,6 +1,6 @@
 //! GM/T 0003.2, sections 6 and 7.
 
-use smaccel_base::internals::{Streams, reveal};
+use smaccel_base::internals::{Streams, declassify};
 use smaccel_curve::internals::sm2::{Scalar, base_mul_each, sum_has_x_each};
 use smaccel_curve::internals::{Isa, PerLane, Ring, Secrets, draw_bound_nonce, each, secrets, with_retries};
 use smaccel_hash::internals::{Hasher, finalize_each, update_each};
@@ -73,7 +73,7 @@ pub fn sign_each(
             // A6, as (k − rd)/(1 + d) = (k + r)/(1 + d) − r.
             let sum = Zeroizing::new(k[i].add(&r));
             let s = sum.mul(&keys[items[i]].signing_factor).sub(&r);
-            reveal(!(r.is_zero() | sum.is_zero() | s.is_zero())).then_some(Signature { r, s })
+            declassify(!(r.is_zero() | sum.is_zero() | s.is_zero())).then_some(Signature { r, s })
         })
     })
 }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 use smaccel_hash::internals::{Digest, Sm3};
 use smaccel_sm4::cipher::{InnerIvInit, StreamCipher};
 use smaccel_sm4::{BLOCK_LEN, CbcDecryptor, CbcEncryptor, Ecb, Sm4};
@@ -60,7 +60,7 @@ pub fn open_blocks(
     expected_len: Option<usize>,
 ) -> Result<Vec<u8>, Error> {
     let (key, tag_key, _) = split(keys)?;
-    if !reveal(bool::from(tag(&ciphertext.c2, tag_key).ct_eq(&ciphertext.c3))) {
+    if !declassify(bool::from(tag(&ciphertext.c2, tag_key).ct_eq(&ciphertext.c3))) {
         return Err(Error::DecryptionFailed);
     }
     let message = match (ciphertext.cipher, ciphertext.c2.split_first_chunk()) {

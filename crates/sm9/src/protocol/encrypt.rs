@@ -4,7 +4,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use hmac::{Hmac, KeyInit, Mac};
-use smaccel_base::internals::{Streams, is_all_zero, key_bytes_mut, reveal, usable_key_len, xor, zeroed_key};
+use smaccel_base::internals::{
+    Streams, declassify, is_all_zero, key_bytes_mut, usable_key_len, xor, zeroed_key,
+};
 use smaccel_curve::internals::{G1, Gt, Isa, PerLane, draw_nonce};
 use smaccel_hash::internals::{Hasher, Hashers, Sm3, derive_each, finalize_each, update_each};
 use smaccel_sm4::BLOCK_LEN;
@@ -101,7 +103,7 @@ fn encapsulate_into(
         derive_each(&inputs, pending.map(|(_, key)| &mut **key)); // A6
         each(count, |i| {
             let checked = &keys[items[i]][..keys[items[i]].len() - spare];
-            (checked.is_empty() || !reveal(is_all_zero(checked))).then_some(c[i])
+            (checked.is_empty() || !declassify(is_all_zero(checked))).then_some(c[i])
         })
     })
 }
@@ -168,7 +170,7 @@ pub fn decapsulate_each(isa: Isa, items: &[DecapsulateItem<'_>]) -> PerLane<Resu
     let mut keys = each(count, |i| zeroed_key(lens[i].unwrap_or(0)));
     derive_each(&kdf_inputs(&c, w, &each(count, |i| items[i].1)), keys.iter_mut().map(key_bytes_mut)); // B3
     let checked = |key: SharedKey| {
-        if reveal(is_all_zero(key.as_bytes())) { Err(Error::DecryptionFailed) } else { Ok(key) }
+        if declassify(is_all_zero(key.as_bytes())) { Err(Error::DecryptionFailed) } else { Ok(key) }
     };
     keys.into_iter().zip(lens).map(|(key, len)| len.and(checked(key))).collect()
 }
@@ -199,7 +201,7 @@ pub fn decrypt_each(
         if !is_stream(i) {
             return open_blocks(items[i].2, &keys[i], expected_len);
         }
-        if reveal(is_all_zero(&keys[i][..c2[i].len()]) | !bool::from(tags[i].ct_eq(&items[i].2.c3))) {
+        if declassify(is_all_zero(&keys[i][..c2[i].len()]) | !bool::from(tags[i].ct_eq(&items[i].2.c3))) {
             return Err(Error::DecryptionFailed);
         }
         xor(&mut keys[i], c2[i]);

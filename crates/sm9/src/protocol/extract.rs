@@ -2,7 +2,7 @@
 
 use core::slice::from_ref;
 
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 use smaccel_curve::internals::{Element, Gt, Isa, PerLane, Ring, invert_all, pairing_each};
 use zeroize::Zeroizing;
 
@@ -25,7 +25,7 @@ pub fn extract_each<S: Scheme>(
     let t2 = secrets(count, |i| t1[i].mul(secret));
     let points = Zeroizing::new(S::User::generator().mul_each(isa, &t2));
     each(count, |i| {
-        if reveal(t2[i].is_zero()) {
+        if declassify(t2[i].is_zero()) {
             Err(Error::UnusableIdentity)
         } else {
             Ok(UserKey::new(points[i], public))
@@ -43,5 +43,5 @@ pub fn is_key_of<S: Scheme>(isa: Isa, key: &UserKey<S>, identity: &[u8]) -> bool
     let h1 = hash_identities(&[identity], master.hid());
     let power = Zeroizing::new(Gt::mul_each(isa, &pair_with(S::Public::generator().base()), &h1));
     let product = Zeroizing::new(power[0].mul(&pair_with(master.point())[0]));
-    reveal(product.equals(master.g().base()))
+    declassify(product.equals(master.g().base()))
 }

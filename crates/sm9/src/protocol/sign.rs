@@ -1,6 +1,6 @@
 //! GM/T 0044.2, sections 6 and 7.
 
-use smaccel_base::internals::{Streams, reveal};
+use smaccel_base::internals::{Streams, declassify};
 use smaccel_curve::internals::{
     Element, G1, G1Sum, G2, Gt, Isa, PerLane, Ring, Scalar, StoredLines, draw_bound_nonce,
     pairing_product_each, stored_pairing_each,
@@ -68,7 +68,7 @@ pub fn sign_each(
             Some(key) => key.point.mul_each(isa, &l), // A6
             None => G1::mul_each(isa, &secrets(count, |i| *keys[items[i]].secret()), &l),
         };
-        each(count, |i| reveal(!l[i].is_zero()).then_some(Signature { h: h[i], s: s[i] }))
+        each(count, |i| declassify(!l[i].is_zero()).then_some(Signature { h: h[i], s: s[i] }))
     })
 }
 

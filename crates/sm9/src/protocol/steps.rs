@@ -1,6 +1,6 @@
 //! Steps that several algorithms share.
 
-use smaccel_base::internals::reveal;
+use smaccel_base::internals::declassify;
 use smaccel_curve::internals::{
     Element, FixedArgument, G1, G1Sum, Gt, Isa, PerLane, Ring, Scalar, pairing_each, stored_pairing_each,
 };
@@ -45,7 +45,7 @@ pub fn mul_identity_points<S: Scheme<Public = G1>>(
 
 /// Refuses the (0, 0) that stands for infinity, which only an identity with t1 = 0 gives.
 pub fn finite(point: G1) -> Result<G1, Error> {
-    if reveal(point.y.is_zero()) { Err(Error::UnusableIdentity) } else { Ok(point) }
+    if declassify(point.y.is_zero()) { Err(Error::UnusableIdentity) } else { Ok(point) }
 }
 
 /// `e(point, key)` for each item, by stored lines if all share a key that has them.
