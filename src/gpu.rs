@@ -168,7 +168,7 @@ impl Gpu {
         let check = |DevicePacket { range, key, iv }: &DevicePacket<'a>| {
             let (key, state) = (cipher.key_halves(*key)?[0], *cipher.first_state(iv)?);
             let is_inside = range.start <= range.end && range.end <= input.len.min(output.len);
-            if !(is_inside && range.start.is_multiple_of(BLOCK_LEN) && cipher.walk().takes(range.len())) {
+            if !(is_inside && range.start.is_multiple_of(BLOCK_LEN) && cipher.raw_mode().takes(range.len())) {
                 return Err(Error::DataLength);
             }
             segments.extend((!range.is_empty()).then_some((

@@ -1,4 +1,7 @@
-// SM4's rounds and key schedule, over tables in shared memory.
+// SM4's rounds and key schedule, over T-tables in shared memory.
+//
+// L is linear and commutes with rotation, so T(word) is the XOR of L(S(byte)) for its four bytes, each
+// rotated to its place.
 //
 // Each bank has its own copy of the tables, and a thread reads only its own bank. So every index takes the
 // same time: this is the one place where a secret chooses an address.
@@ -22,7 +25,7 @@ class Tables {
   u32 bank_offset;
 
   template <u32 BYTE> INLINE u32 entry(u32 word, u32 table) const {
-    // A dot product runs on the multiplier, which is otherwise idle.
+    // byte * ROW_BYTES + bank_offset, as one dot product: that runs on the multiplier, otherwise idle.
     u32 offset = dot_bytes(word, ROW_BYTES << 8 * BYTE, bank_offset);
     return *reinterpret_cast<const u32 *>(rows + offset + TABLE_BYTES * table);
   }
@@ -45,8 +48,10 @@ public:
 
   // The standard's T'. An entry's second byte is the S-box's, rotated left by two.
   INLINE u32 key_function(u32 word) const {
+    // 0x51 takes byte 1 of each operand, and 0x5410 the low half of each: so the four second bytes.
     u32 low = pick_bytes(entry<0>(word, 0), entry<1>(word, 0), 0x51);
     u32 rotated = pick_bytes(low, pick_bytes(entry<2>(word, 0), entry<3>(word, 0), 0x51), 0x5410);
+    // Rotates each byte right by two.
     u32 bytes = blend(rotated << 6, rotated >> 2, 0x3F3F3F3F);
     return bytes ^ rotate_left(bytes, 13) ^ rotate_left(bytes, 23);
   }
@@ -75,7 +80,7 @@ public:
     u32 *x = block.words;
     UNROLL
     for (int i = 0; i < 32; i += 2) {
-      // Two rounds share two of their three words.
+      // The inputs of rounds i and i + 1 both contain X[i+2] ^ X[i+3], which is computed once.
       u32 common = opaque(x[(i + 2) % 4] ^ x[(i + 3) % 4]);
       x[i % 4] = tables.add_round_function(x[i % 4], x[(i + 1) % 4] ^ common ^ keys[i]);
       x[(i + 1) % 4] = tables.add_round_function(x[(i + 1) % 4], x[i % 4] ^ common ^ keys[i + 1]);

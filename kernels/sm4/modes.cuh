@@ -23,7 +23,7 @@ INLINE AbiBlock stored(const Block &block) {
 }
 
 // One thread's blocks: `first`, and every `stride`th after it.
-struct Share {
+struct Job {
   Block key, state;
   const AbiBlock *source;
   AbiBlock *target;
@@ -33,7 +33,7 @@ struct Share {
   INLINE u64 blocks() const { return bytes / 16; }
 };
 
-template <void (*MODE)(const Tables &, const Share &)> INLINE void run(const u8 *input, u32 thread) {
+template <void (*MODE)(const Tables &, const Job &)> INLINE void run(const u8 *input, u32 thread) {
   Tables tables(thread);
   const Sm4Header &header = *reinterpret_cast<const Sm4Header *>(input);
   if (thread >= header.threads)
@@ -49,31 +49,31 @@ template <void (*MODE)(const Tables &, const Share &)> INLINE void run(const u8 
                 thread - segment->first_thread, segment->threads});
 }
 
-template <bool DECRYPTS> INLINE void ecb(const Tables &tables, const Share &share) {
-  Cipher<DECRYPTS> cipher(tables, share.key);
-  for (u64 i = share.first; i < share.blocks(); i += share.stride)
-    share.target[i] = stored(cipher(read(share.source[i])));
+template <bool DECRYPTS> INLINE void ecb(const Tables &tables, const Job &job) {
+  Cipher<DECRYPTS> cipher(tables, job.key);
+  for (u64 i = job.first; i < job.blocks(); i += job.stride)
+    job.target[i] = stored(cipher(read(job.source[i])));
 }
 
 // The team must be one thread.
-INLINE void cbc_encrypt(const Tables &tables, const Share &share) {
-  Cipher<false> cipher(tables, share.key);
-  Block previous = share.state;
-  for (u64 i = 0; i < share.blocks(); i++) {
-    previous = cipher(previous ^ read(share.source[i]));
-    share.target[i] = stored(previous);
+INLINE void cbc_encrypt(const Tables &tables, const Job &job) {
+  Cipher<false> cipher(tables, job.key);
+  Block previous = job.state;
+  for (u64 i = 0; i < job.blocks(); i++) {
+    previous = cipher(previous ^ read(job.source[i]));
+    job.target[i] = stored(previous);
   }
 }
 
 // In place, the team must be one thread: a block's neighbour would overwrite it.
-INLINE void cbc_decrypt(const Tables &tables, const Share &share) {
-  Cipher<true> cipher(tables, share.key);
-  Block previous = share.state;
-  for (u64 i = share.first; i < share.blocks(); i += share.stride) {
-    if (share.stride > 1 && i > 0)
-      previous = read(share.source[i - 1]);
-    Block block = read(share.source[i]);
-    share.target[i] = stored(cipher(block) ^ previous);
+INLINE void cbc_decrypt(const Tables &tables, const Job &job) {
+  Cipher<true> cipher(tables, job.key);
+  Block previous = job.state;
+  for (u64 i = job.first; i < job.blocks(); i += job.stride) {
+    if (job.stride > 1 && i > 0)
+      previous = read(job.source[i - 1]);
+    Block block = read(job.source[i]);
+    job.target[i] = stored(cipher(block) ^ previous);
     previous = block;
   }
 }
@@ -85,19 +85,19 @@ INLINE Block plus(const Block &counter, u64 blocks) {
   return {{a, b, c, d}};
 }
 
-INLINE void ctr(const Tables &tables, const Share &share) {
-  Cipher<false> cipher(tables, share.key);
-  for (u64 i = share.first; 16 * i < share.bytes; i += share.stride) {
-    Block stream = cipher(plus(share.state, i));
-    if (i < share.blocks()) {
-      share.target[i] = stored(stream ^ read(share.source[i]));
+INLINE void ctr(const Tables &tables, const Job &job) {
+  Cipher<false> cipher(tables, job.key);
+  for (u64 i = job.first; 16 * i < job.bytes; i += job.stride) {
+    Block stream = cipher(plus(job.state, i));
+    if (i < job.blocks()) {
+      job.target[i] = stored(stream ^ read(job.source[i]));
       continue;
     }
-    const u8 *source = reinterpret_cast<const u8 *>(share.source + i);
-    u8 *target = reinterpret_cast<u8 *>(share.target + i);
+    const u8 *source = reinterpret_cast<const u8 *>(job.source + i);
+    u8 *target = reinterpret_cast<u8 *>(job.target + i);
     UNROLL
     for (u32 byte = 0; byte < 15; byte++)
-      if (byte < share.bytes % 16)
+      if (byte < job.bytes % 16)
         target[byte] = source[byte] ^ u8(stream.words[byte / 4] >> (24 - byte % 4 * 8));
   }
 }

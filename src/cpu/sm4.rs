@@ -1,7 +1,7 @@
 //! Shares packets between threads. A long packet is shared again, in parts.
 
 use smaccel_sm4::Packet;
-use smaccel_sm4::internals::{Outcome, PacketCipher, Segment, Task, Walk};
+use smaccel_sm4::internals::{Outcome, PacketCipher, RawMode, Segment, Task};
 
 use super::Workers;
 
@@ -14,7 +14,7 @@ const GROUP_PACKETS: usize = 64;
 fn task_packets(cipher: &PacketCipher, mean_len: usize) -> usize {
     let packets = TASK_BYTES.div_ceil(mean_len + 64);
     // Chaining takes as long for a group as for one packet, and other modes fill vectors from a few long ones.
-    if packets > 16 || cipher.walk() == Walk::Chain {
+    if packets > 16 || cipher.raw_mode() == RawMode::CbcEncrypt {
         packets.next_multiple_of(GROUP_PACKETS)
     } else {
         packets

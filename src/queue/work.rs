@@ -2,7 +2,7 @@
 
 use smaccel_curve::internals::MAX_LANES;
 use smaccel_sm4::Packet;
-use smaccel_sm4::internals::Walk;
+use smaccel_sm4::internals::RawMode;
 
 use super::Results;
 use super::parcel::take_all;
@@ -107,7 +107,7 @@ impl<T: OwnedPacket> Queued<T> for Sm4Packets {
 
     /// A packet fills vectors by itself, unless its blocks are chained.
     fn lanes(&self) -> usize {
-        if self.0.walk() == Walk::Chain { CHAINED_LANES } else { 1 }
+        if self.0.raw_mode() == RawMode::CbcEncrypt { CHAINED_LANES } else { 1 }
     }
 
     fn run(&self, engine: &Engine, mut requests: Vec<Vec<T>>) -> Results<T::Output> {

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 use cipher::inout::InOutBuf;
 
 use crate::data::read_iv;
-use crate::packets::Walk;
 use crate::padding::{padded, unpadded};
+use crate::raw_mode::RawMode;
 use crate::{Block, Data, Error, Sm4};
 
 /// Encrypts one message in CBC, in as many calls as you like. It does not authenticate.
@@ -44,7 +44,7 @@ impl CbcEncryptor {
     }
 
     fn chain(&mut self, blocks: InOutBuf<'_, '_, u8>) {
-        self.key.forward().walk(Walk::Chain, &mut self.previous, blocks);
+        self.key.forward().apply(RawMode::CbcEncrypt, &mut self.previous, blocks);
     }
 }
 
@@ -63,7 +63,8 @@ impl CbcDecryptor {
 
     /// Decrypts the next whole blocks; anything else is [`Error::DataLength`].
     pub fn decrypt(&mut self, mut data: impl Data) -> Result<(), Error> {
-        data.whole_blocks().map(|blocks| self.key.backward().walk(Walk::Unchain, &mut self.previous, blocks))
+        data.whole_blocks()
+            .map(|blocks| self.key.backward().apply(RawMode::CbcDecrypt, &mut self.previous, blocks))
     }
 
     /// Decrypts the rest of the message, at least its last block, and removes PKCS#7 padding.

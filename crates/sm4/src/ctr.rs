@@ -4,7 +4,7 @@ use cipher::inout::InOutBuf;
 use zeroize::Zeroizing;
 
 use crate::data::read_iv;
-use crate::packets::Walk;
+use crate::raw_mode::RawMode;
 use crate::{BLOCK_LEN, Data, Error, Sm4};
 
 /// CTR, with a 128-bit big-endian counter as in OpenSSL. It does not authenticate.
@@ -66,6 +66,6 @@ impl Ctr {
             head.xor_in2out(&stream[skipped..][..len]);
             counter = counter.wrapping_add(1);
         }
-        self.key.forward().walk(Walk::Count128, &mut counter.to_be_bytes(), data);
+        self.key.forward().apply(RawMode::Ctr, &mut counter.to_be_bytes(), data);
     }
 }

@@ -4,14 +4,13 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use cipher::inout::InOutBuf;
-use smaccel_base::internals::declassify;
+use smaccel_base::internals::{Scrubbed, declassify, wipe_value};
 use subtle::ConstantTimeEq;
 
 use crate::data::in_parts;
 use crate::hash_key::HashKey;
-use crate::packets::Walk;
-use crate::scrubbed::Scrubbed;
-use crate::{BLOCK_LEN, Block, Data, Error, Sm4, wipe};
+use crate::raw_mode::RawMode;
+use crate::{BLOCK_LEN, Block, Data, Error, Sm4};
 
 /// Beyond this the 32-bit counter would come round to the tag's mask.
 const MAX_MESSAGE_LEN: u64 = ((1 << 32) - 2) * BLOCK_LEN as u64;
@@ -122,7 +121,7 @@ impl Gcm {
         let (first, len) = (self.first_counter(nonce, data.len())?, data.len());
         let (mut state, mut counter) = (self.hash.update(0, associated), advanced(first, 1).to_be_bytes());
         in_parts(data, PART_LEN, |mut part| {
-            self.key.forward().walk(Walk::Count32, &mut counter, part.reborrow());
+            self.key.forward().apply(RawMode::Ctr32, &mut counter, part.reborrow());
             state = self.hash.update(state, part.get_out());
         });
         Ok(self.tag(state, [associated.len(), len], first))
@@ -138,7 +137,7 @@ impl Gcm {
         let first = self.first_counter(nonce, data.len())?;
         let state = self.hash.update(self.hash.update(0, associated), data.get_in());
         check_tag(self.tag(state, [associated.len(), data.len()], first), tag)?;
-        self.key.forward().walk(Walk::Count32, &mut advanced(first, 1).to_be_bytes(), data);
+        self.key.forward().apply(RawMode::Ctr32, &mut advanced(first, 1).to_be_bytes(), data);
         Ok(())
     }
 
@@ -174,7 +173,7 @@ pub fn usual_first_counter(nonce: &[u8]) -> Option<u128> {
 /// `received` may be cut short.
 pub fn check_tag(mut expected: Block, received: &[u8]) -> Result<(), Error> {
     let matches = expected[..received.len()].ct_eq(received);
-    wipe(&mut expected);
+    wipe_value(&mut expected);
     declassify(bool::from(matches)).then_some(()).ok_or(Error::DecryptionFailed)
 }
 

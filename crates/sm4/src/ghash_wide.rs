@@ -1,11 +1,15 @@
 //! GHASH with 512-bit carry-less multiplication: sixteen blocks for each reduction.
 //!
 //! Blocks are byte-reversed, which turns GHASH into POLYVAL (RFC 8452, appendix A). A product there is
-//! a · b / x¹²⁸, and reducing it takes two more multiplications.
+//! a · b / x¹²⁸, and reducing it takes two more multiplications. The comment on `_ghash_mul_step`, in Linux's
+//! `arch/x86/crypto/aes-gcm-avx10-x86_64.S`, derives that reduction.
+//!
+//! In this file a lane is 128 bits: one block.
 
 use core::arch::x86_64::*;
 
 use bytemuck::{must_cast, pod_read_unaligned};
+use smaccel_base::internals::wipe;
 
 use crate::backend::{REVERSE_BYTES, first_bytes};
 use crate::{BLOCK_LEN, Block};
@@ -19,7 +23,7 @@ const VECTOR_LEN: usize = size_of::<__m512i>();
 /// x¹²⁷ + x¹²⁶ + x¹²¹, as a high half: the part of the modulus between its ends.
 const MODULUS_MIDDLE: u64 = 0xC2 << 56;
 
-/// The hash key's powers from the sixteenth down, then zeros, so that any last run can read whole vectors.
+/// The hash key's powers from the sixteenth down, then zeros, so that a short last stride can read whole vectors.
 #[derive(Clone)]
 pub struct WideKey([u128; STRIDE + 4]);
 
@@ -34,9 +38,11 @@ impl WideKey {
     #[target_feature(enable = "vpclmulqdq,pclmulqdq,avx512f,avx512bw")]
     fn with_powers_of(key: &Block) -> Self {
         let reversed = u128::from_be_bytes(*key);
+        // POLYVAL's key is GHASH's, reversed, times x.
         let overflow = (reversed >> 127).wrapping_neg() & (u128::from(MODULUS_MIDDLE) << 64 | 1);
         let first = in_every_lane(reversed << 1 ^ overflow);
         let second = reduce(products(first, first));
+        // From lane 0: pairs is [H² H H² H], to_4 is [H⁴ H³ H² H], and to_8 is [H⁸ H⁷ H⁶ H⁵].
         let pairs = _mm512_mask_blend_epi64(0xCC, second, first);
         let to_4 = _mm512_mask_blend_epi64(0xF0, reduce(products(pairs, second)), pairs);
         let to_8 = reduce(products(to_4, _mm512_shuffle_i64x2::<0>(to_4, to_4)));
@@ -89,8 +95,7 @@ impl WideKey {
 
 impl Drop for WideKey {
     fn drop(&mut self) {
-        self.0.fill(0);
-        zeroize::optimization_barrier(self);
+        wipe(&mut self.0);
     }
 }
 
@@ -152,6 +157,7 @@ fn reversed_blocks(blocks: __m512i) -> __m512i {
     _mm512_shuffle_epi8(blocks, must_cast([REVERSE_BYTES; 4]))
 }
 
+/// Each lane's 64-bit halves `[low high]` become `[low^high low^high]`.
 #[target_feature(enable = "avx512f")]
 #[inline]
 fn sum_of_halves(lanes: __m512i) -> __m512i {
@@ -175,6 +181,9 @@ fn sum_of_lanes(lanes: __m512i) -> __m128i {
 }
 
 /// (low + middle · x⁶⁴ + high · x¹²⁸) / x¹²⁸, by Montgomery's method, 64 bits at a time.
+///
+/// Adding the modulus times the lowest 64 bits clears them. Dividing by x⁶⁴ then leaves `sum` with its halves
+/// swapped, plus those bits times [`MODULUS_MIDDLE`].
 #[target_feature(enable = "vpclmulqdq,avx512f")]
 #[inline]
 fn reduce([mut sum, middle, high]: [__m512i; 3]) -> __m512i {

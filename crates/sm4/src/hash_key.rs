@@ -2,12 +2,12 @@
 
 use ghash::GHash;
 use ghash::universal_hash::UniversalHash;
-use smaccel_base::internals::xor;
+use smaccel_base::internals::{wipe_value, xor};
 
 use crate::backend::{Backend, Schedule};
 #[cfg(target_arch = "x86_64")]
 use crate::ghash_wide::WideKey;
-use crate::{BLOCK_LEN, Block, wipe};
+use crate::{BLOCK_LEN, Block};
 
 /// A message's state is a block, read big-endian. It starts at 0.
 #[derive(Clone)]
@@ -22,7 +22,7 @@ impl HashKey {
     pub fn of(key: Schedule<'_>) -> Self {
         let mut encrypted_zeros = key.crypted([0; BLOCK_LEN]);
         let hash_key = Self::new(key.backend, &encrypted_zeros);
-        wipe(&mut encrypted_zeros);
+        wipe_value(&mut encrypted_zeros);
         hash_key
     }
 

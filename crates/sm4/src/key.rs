@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use smaccel_base::internals::wipe;
 use zeroize::ZeroizeOnDrop;
 
 use crate::backend::{Backend, Column, RoundKeys, Schedule};
@@ -61,8 +62,8 @@ impl Sm4 {
 
 impl Drop for Sm4 {
     fn drop(&mut self) {
-        (self.forward, self.backward) = ([0; 32], [0; 32]);
-        zeroize::optimization_barrier(self);
+        wipe(&mut self.forward);
+        wipe(&mut self.backward);
     }
 }
 

@@ -35,7 +35,7 @@ mod hash_key;
 mod key;
 mod packets;
 mod padding;
-mod scrubbed;
+mod raw_mode;
 mod traits;
 mod xts;
 
@@ -53,7 +53,8 @@ pub use {aead, cipher};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::backend::{Backend, KEY_CONSTANTS, KEY_MASKS, substitute};
-    pub use crate::packets::{Outcome, PacketCipher, Segment, Task, Threads, Walk};
+    pub use crate::packets::{Outcome, PacketCipher, Segment, Task, Threads};
+    pub use crate::raw_mode::RawMode;
 }
 
 /// The cipher's block, and an IV, in bytes.
@@ -61,14 +62,8 @@ pub const BLOCK_LEN: usize = 16;
 
 type Block = [u8; BLOCK_LEN];
 
-/// Modes that stage blocks on the stack take this many at once: the widest back end's stride.
-const TILE_BLOCKS: usize = 64;
-const TILE_LEN: usize = TILE_BLOCKS * BLOCK_LEN;
+/// Modes that staging blocks on the stack take this many at once: the widest back end's stride.
+const BUFFER_BLOCKS: usize = 64;
+const BUFFER_LEN: usize = BUFFER_BLOCKS * BLOCK_LEN;
 
-type Tile = [Block; TILE_BLOCKS];
-
-/// Clears at the speed of `memset`, where `Zeroize` would store a byte at a time.
-fn wipe<T: bytemuck::Pod>(value: &mut T) {
-    bytemuck::write_zeroes(value);
-    zeroize::optimization_barrier(value);
-}
+type BlockBuffer = [Block; BUFFER_BLOCKS];

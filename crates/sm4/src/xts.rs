@@ -1,12 +1,16 @@
 //! XTS, with ciphertext stealing.
+//!
+//! Block j is `cipher(block ^ t) ^ t`, where its tweak t is the sector's encrypted tweak times xʲ, modulo
+//! x¹²⁸ + x⁷ + x² + x + 1. IEEE 1619 reads t little-endian, so a step shifts left and reduces by 0x87. GB/T 17964 reads
+//! it as GCM does, so a step shifts right and reduces by 0xE1; compare OpenSSL's `crypto/modes/xts128gb.c`.
 
 use cipher::inout::InOutBuf;
-use smaccel_base::internals::xor;
+use smaccel_base::internals::{wipe_value, xor};
 
 use crate::backend::Schedule;
 use crate::data::read_iv;
-use crate::packets::Walk;
-use crate::{BLOCK_LEN, Block, Data, Error, Sm4, gf128, wipe};
+use crate::raw_mode::RawMode;
+use crate::{BLOCK_LEN, Block, Data, Error, Sm4, gf128};
 
 /// IEEE 1619's limit. Only encryption keeps to it, so that whatever was written can be read.
 pub const MAX_SECTOR_LEN: usize = BLOCK_LEN << 20;
@@ -22,22 +26,22 @@ pub enum XtsStandard {
 }
 
 impl XtsStandard {
-    /// Writes the masks of consecutive blocks, and leaves `next` at the one after them.
+    /// Writes the tweaks of consecutive blocks, and leaves `next` at the one after them.
     #[inline(always)]
-    pub(crate) fn fill(self, masks: &mut [Block], next: &mut Block) {
+    pub(crate) fn fill(self, tweaks: &mut [Block], next: &mut Block) {
         match self {
             Self::Gb => {
                 let mut value = u128::from_be_bytes(*next);
-                for mask in masks {
-                    *mask = value.to_be_bytes();
+                for tweak in tweaks {
+                    *tweak = value.to_be_bytes();
                     value = value >> 1 ^ u128::from(reduction(value as u64 & 1, 0xE1 << 56)) << 64;
                 }
                 *next = value.to_be_bytes();
             }
             Self::Ieee => {
                 let mut value = u128::from_le_bytes(*next);
-                for mask in masks {
-                    *mask = value.to_le_bytes();
+                for tweak in tweaks {
+                    *tweak = value.to_le_bytes();
                     value = value << 1 ^ u128::from(reduction((value >> 127) as u64, 0x87));
                 }
                 *next = value.to_le_bytes();
@@ -45,19 +49,19 @@ impl XtsStandard {
         }
     }
 
-    /// The mask some blocks later. `factor` is x to the power of their number.
-    pub(crate) fn skip(self, mask: Block, factor: u128) -> Block {
+    /// The tweak some blocks later. `factor` is x to the power of their number.
+    pub(crate) fn skip(self, tweak: Block, factor: u128) -> Block {
         match self {
-            Self::Gb => gf128::mul_reflected(u128::from_be_bytes(mask), factor).to_be_bytes(),
-            Self::Ieee => gf128::mul(u128::from_le_bytes(mask), factor).to_le_bytes(),
+            Self::Gb => gf128::mul_reflected(u128::from_be_bytes(tweak), factor).to_be_bytes(),
+            Self::Ieee => gf128::mul(u128::from_le_bytes(tweak), factor).to_le_bytes(),
         }
     }
 
-    /// The masks for the two encryptions that end a sector with a short block, in their order of use.
-    pub(crate) fn stealing_masks(self, mut next: Block, decrypts: bool) -> [Block; 2] {
-        let mut masks = [[0; BLOCK_LEN]; 2];
-        self.fill(&mut masks, &mut next);
-        [masks[usize::from(decrypts)], masks[usize::from(!decrypts)]]
+    /// The tweaks for the two encryptions that end a sector with a short block, in their order of use.
+    pub(crate) fn stealing_tweaks(self, mut next: Block, decrypts: bool) -> [Block; 2] {
+        let mut tweaks = [[0; BLOCK_LEN]; 2];
+        self.fill(&mut tweaks, &mut next);
+        [tweaks[usize::from(decrypts)], tweaks[usize::from(!decrypts)]]
     }
 }
 
@@ -66,10 +70,10 @@ pub fn stolen_len(sector_len: usize) -> usize {
     if sector_len.is_multiple_of(BLOCK_LEN) { 0 } else { BLOCK_LEN + sector_len % BLOCK_LEN }
 }
 
-fn crypt_masked(key: Schedule<'_>, masks: &[u8], blocks: &mut [u8]) {
-    xor(blocks, masks);
+fn crypt_tweaked(key: Schedule<'_>, tweaks: &[u8], blocks: &mut [u8]) {
+    xor(blocks, tweaks);
     key.crypt(blocks.into());
-    xor(blocks, masks);
+    xor(blocks, tweaks);
 }
 
 #[inline(always)]
@@ -114,15 +118,15 @@ impl Xts {
     ///
     /// [`Error::SectorTooLong`] past 2²⁰ blocks, the limit of IEEE 1619. Divide longer data into sectors.
     pub fn encrypt(&self, tweak: &[u8], mut sector: impl Data) -> Result<(), Error> {
-        self.run(tweak, sector.buffers()?, false)
+        self.crypt(tweak, sector.buffers()?, false)
     }
 
     /// Decrypts one sector of 16 bytes or more, under its 16-byte tweak.
     pub fn decrypt(&self, tweak: &[u8], mut sector: impl Data) -> Result<(), Error> {
-        self.run(tweak, sector.buffers()?, true)
+        self.crypt(tweak, sector.buffers()?, true)
     }
 
-    fn run(&self, tweak: &[u8], sector: InOutBuf<'_, '_, u8>, decrypts: bool) -> Result<(), Error> {
+    fn crypt(&self, tweak: &[u8], sector: InOutBuf<'_, '_, u8>, decrypts: bool) -> Result<(), Error> {
         let (key, len) = (self.data_key.schedule(decrypts), sector.len());
         let mut next = self.tweak_key.forward().crypted(read_iv(tweak)?);
         if len < BLOCK_LEN {
@@ -132,16 +136,16 @@ impl Xts {
             return Err(Error::SectorTooLong);
         }
         let (whole, stolen) = sector.split_at(len - stolen_len(len));
-        key.walk(Walk::Xts(self.standard), &mut next, whole);
+        key.apply(RawMode::Xts(self.standard), &mut next, whole);
 
         // The short block borrows the end of its neighbour's output, and they change places.
         if !stolen.is_empty() {
-            let mut masks = self.standard.stealing_masks(next, decrypts);
+            let mut tweaks = self.standard.stealing_tweaks(next, decrypts);
             let (block, short) = stolen.into_out_with_copied_in().split_at_mut(BLOCK_LEN);
-            crypt_masked(key, &masks[0], block);
+            crypt_tweaked(key, &tweaks[0], block);
             short.swap_with_slice(&mut block[..short.len()]);
-            crypt_masked(key, &masks[1], block);
-            wipe(&mut masks);
+            crypt_tweaked(key, &tweaks[1], block);
+            wipe_value(&mut tweaks);
         }
         Ok(())
     }

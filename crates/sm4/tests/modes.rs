@@ -19,15 +19,21 @@ use smaccel_sm4::{CbcDecryptor, CbcEncryptor, Ctr, Ecb, Error, Gcm, Sm4, Xts, Xt
 
 const LONGEST: usize = 8_300;
 
-/// Every short length, then those around the change to byte planes, and around one and two passes over them.
+/// Every short length, then those around the change to bytesliced rounds, and around one and two of their buffers.
 fn lens() -> impl Iterator<Item = usize> {
     (0..=1_100).chain(3_050..3_350).chain(4_070..4_200).chain((8_180..=LONGEST).step_by(3))
 }
 
+/// Every back end that this CPU can run. One that it lacks is reported, or fails if `SMACCEL_REQUIRE` names it.
 static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
+    let required = std::env::var("SMACCEL_REQUIRE").unwrap_or_default();
     for (name, _) in Backend::all().filter(|(_, backend)| backend.is_none()) {
+        assert!(
+            !required.split(',').any(|wanted| wanted == name),
+            "{name} is required, but this CPU lacks it"
+        );
         // Straight to the stream, which the test harness does not capture.
-        writeln!(std::io::stderr().lock(), "NOT RUN: SM4 with {name}, which this CPU lacks").unwrap();
+        writeln!(std::io::stderr().lock(), "NOT RUN on {name}: this CPU lacks its instructions").unwrap();
     }
     Backend::all().filter_map(|(_, backend)| backend).collect()
 });
@@ -179,19 +185,24 @@ proptest! {
 
 #[test]
 fn a_failed_gcm_check_releases_nothing() {
-    let gcm = Gcm::from_bytes(&[1; 16]).unwrap();
-    let sealed = gcm.seal(&[2; 12], b"header", b"twenty bytes of text").unwrap();
-    for place in 0..sealed.len() {
-        let mut altered = sealed.clone();
-        altered[place] ^= 1;
-        let (body, tag) = altered.split_at(20);
-        let (mut in_place, mut output) = (body.to_vec(), [0; 20]);
-        assert_eq!(gcm.open_detached(&[2; 12], b"header", &mut in_place, tag), Err(Error::DecryptionFailed));
-        assert_eq!(
-            gcm.open_detached(&[2; 12], b"header", (body, &mut output), tag),
-            Err(Error::DecryptionFailed)
-        );
-        assert_eq!((&in_place[..], output), (body, [0; 20]));
+    for backend in BACKENDS.iter() {
+        let gcm = Gcm::from(backend.key(&[1; 16]).unwrap());
+        let sealed = gcm.seal(&[2; 12], b"header", b"twenty bytes of text").unwrap();
+        for place in 0..sealed.len() {
+            let mut altered = sealed.clone();
+            altered[place] ^= 1;
+            let (body, tag) = altered.split_at(20);
+            let (mut in_place, mut output) = (body.to_vec(), [0; 20]);
+            assert_eq!(
+                gcm.open_detached(&[2; 12], b"header", &mut in_place, tag),
+                Err(Error::DecryptionFailed)
+            );
+            assert_eq!(
+                gcm.open_detached(&[2; 12], b"header", (body, &mut output), tag),
+                Err(Error::DecryptionFailed)
+            );
+            assert_eq!((&in_place[..], output), (body, [0; 20]));
+        }
     }
 }
 

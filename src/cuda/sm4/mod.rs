@@ -10,7 +10,7 @@ use chunk::Chunk;
 use plan::Planner;
 use smaccel_curve::internals::wipe;
 use smaccel_sm4::BLOCK_LEN;
-use smaccel_sm4::internals::{PacketCipher, Segment, Walk};
+use smaccel_sm4::internals::{PacketCipher, RawMode, Segment};
 
 use super::CudaBackend;
 use super::abi::{SM4_BLOCK_THREADS, SM4_SHARED_BYTES, Sm4Header, Sm4Segment};
@@ -27,24 +27,24 @@ const RESIDENT_SEGMENTS: usize = 1 << 17;
 #[derive(Clone, Copy)]
 pub struct Sm4Kernel {
     kernel: Kernel,
-    walk: Walk,
+    walk: RawMode,
     is_serial: bool,
 }
 
 impl Sm4Kernel {
     /// `None` for GCM and XTS.
     pub fn of(cipher: &PacketCipher) -> Option<Self> {
-        let walk = cipher.walk();
+        let walk = cipher.raw_mode();
         let name = match walk {
-            Walk::Alone if cipher.decrypts() => c"sm4_ecb_decrypt",
-            Walk::Alone => c"sm4_ecb_encrypt",
-            Walk::Chain => c"sm4_cbc_encrypt",
-            Walk::Unchain => c"sm4_cbc_decrypt",
-            Walk::Count128 => c"sm4_ctr",
-            Walk::Count32 | Walk::Xts(_) => return None,
+            RawMode::Ecb if cipher.decrypts() => c"sm4_ecb_decrypt",
+            RawMode::Ecb => c"sm4_ecb_encrypt",
+            RawMode::CbcEncrypt => c"sm4_cbc_encrypt",
+            RawMode::CbcDecrypt => c"sm4_cbc_decrypt",
+            RawMode::Ctr => c"sm4_ctr",
+            RawMode::Ctr32 | RawMode::Xts(_) => return None,
         };
         let kernel = Kernel { name, block_threads: SM4_BLOCK_THREADS, shared_bytes: SM4_SHARED_BYTES };
-        Some(Self { kernel, walk, is_serial: walk == Walk::Chain })
+        Some(Self { kernel, walk, is_serial: walk == RawMode::CbcEncrypt })
     }
 
     /// Each thread expands the key for itself, so it takes several blocks to pay for that.
@@ -148,7 +148,7 @@ impl CudaBackend {
         mut segments: &[(&[u8; 16], [u8; 16], Extent)],
         (source, target): (u64, u64),
     ) -> Result<(), Fault> {
-        kernel.is_serial |= kernel.walk == Walk::Unchain && source == target;
+        kernel.is_serial |= kernel.walk == RawMode::CbcDecrypt && source == target;
         let mut stream = self.take_stream()?;
         while !segments.is_empty() {
             let mut threads = 0;

@@ -5,10 +5,10 @@ use core::arch::asm;
 
 use bytemuck::{Pod, Zeroable, must_cast};
 
-use super::driver::{Cipher, Set, Words};
-use super::mixed::{Column, LaneKeys, Rows};
+use super::interface::{Cipher, Set, Words};
+use super::multi_key::{Column, LaneKeys, Rows};
+use super::rounds::{KEY_CONSTANTS, Substitution, masked_key};
 use super::sbox::aes::{AFTER_SBOX, BEFORE_SBOX, UNSHIFT_ROWS};
-use super::sliced::{KEY_CONSTANTS, Substitution, masked_key};
 use super::{Functions, RoundKeys};
 use crate::Block;
 
@@ -61,6 +61,7 @@ impl Words for Neon {
     #[inline(always)]
     fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         detected!({
+            // ac is [a0 c0 a1 c1], [a2 c2 a3 c3], and bd likewise.
             let (ac, bd) = (vzipq_u32(a.0, c.0), vzipq_u32(b.0, d.0));
             must_cast([
                 vzip1q_u32(ac.0, bd.0),
@@ -72,8 +73,9 @@ impl Words for Neon {
     }
 
     #[inline(always)]
-    fn pick(self, indices: Self) -> Self {
+    fn permute(self, indices: Self) -> Self {
         detected!({
+            // Word index i becomes the byte indices 4i to 4i + 3.
             let bytes =
                 vmlaq_n_u32(vdupq_n_u32(0x0302_0100), vandq_u32(indices.0, vdupq_n_u32(3)), 0x0404_0404);
             must_cast(vqtbl1q_u8(must_cast(self), must_cast(bytes)))
@@ -84,7 +86,7 @@ impl Words for Neon {
 struct Aes;
 
 #[inline(always)]
-fn map_by_halves(bytes: uint8x16_t, [low, high]: [[u8; 16]; 2]) -> uint8x16_t {
+fn map_by_nibbles(bytes: uint8x16_t, [low, high]: [[u8; 16]; 2]) -> uint8x16_t {
     detected!({
         let from_low = vqtbl1q_u8(must_cast(low), vandq_u8(bytes, vdupq_n_u8(0x0F)));
         veorq_u8(from_low, vqtbl1q_u8(must_cast(high), vshrq_n_u8::<4>(bytes)))
@@ -102,12 +104,12 @@ impl Substitution for Aes {
 
     #[inline(always)]
     fn substitute(bytes: Neon) -> Neon {
-        let shifted = detected!(substitute_and_shift(map_by_halves(must_cast(bytes), BEFORE_SBOX)));
-        must_cast(detected!(vqtbl1q_u8(map_by_halves(shifted, AFTER_SBOX), must_cast(UNSHIFT_ROWS))))
+        let shifted = detected!(substitute_and_shift(map_by_nibbles(must_cast(bytes), BEFORE_SBOX)));
+        must_cast(detected!(vqtbl1q_u8(map_by_nibbles(shifted, AFTER_SBOX), must_cast(UNSHIFT_ROWS))))
     }
 }
 
-// The intrinsics for these two are not stable.
+// The intrinsics for SM4E and SM4EKEY are not stable.
 
 #[target_feature(enable = "sm4")]
 #[inline]
@@ -161,7 +163,7 @@ impl Cipher for Instructions {
     }
 
     #[inline(always)]
-    fn mixed_rounds<const SETS: usize>(keys: &[LaneKeys<'_, Neon>; SETS], sets: &mut [Set<Neon>; SETS]) {
+    fn multi_key_rounds<const SETS: usize>(keys: &[LaneKeys<'_, Neon>; SETS], sets: &mut [Set<Neon>; SETS]) {
         sets.iter_mut().for_each(|set| *set = Neon::transpose(*set));
         for first in (0..32).step_by(4) {
             for (set, keys) in sets.iter_mut().zip(keys) {

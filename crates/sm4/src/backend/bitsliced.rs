@@ -1,15 +1,19 @@
 //! The portable back end: the S-box as logic on the eight bit planes of 64 bytes.
 //!
-//! It inverts in GF(16)\[y\] / (y² + y + x³), over GF(16) = GF(2)\[x\] / (x⁴ + x + 1).
+//! It inverts in GF(16)\[y\] / (y² + y + x³), over GF(16) = GF(2)\[x\] / (x⁴ + x + 1). There
+//! (h·y + l)⁻¹ = (h·y + h + l) / (x³·h² + l·(h + l)), which needs only an inversion in GF(16).
+//!
+//! Abbasi and Afzal, "A Compact S-Box Design for SMS4 Block Cipher", also invert in a composite field. Their tower
+//! and bases differ: this circuit follows from the identity above.
 
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable, must_cast};
 
 use super::Functions;
-use super::driver::Words;
+use super::interface::Words;
+use super::rounds::Substitution;
 use super::sbox::{Affine, around_inversion};
-use super::sliced::Substitution;
 
 pub(super) static BITSLICED: Functions = functions!("bitsliced", Bitsliced, || true);
 
@@ -20,14 +24,17 @@ const AROUND_INVERSION: [Affine; 2] = around_inversion([0x01, 0x83, 0xCF, 0xCD, 
 pub struct Array([u32; 16]);
 
 impl Words for Array {
+    #[inline(always)]
     fn splat(word: u32) -> Self {
         Self([word; 16])
     }
 
+    #[inline(always)]
     fn xor(self, other: Self) -> Self {
         Self(from_fn(|i| self.0[i] ^ other.0[i]))
     }
 
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self(from_fn(|i| self.0[i].wrapping_add(other.0[i])))
     }
@@ -37,15 +44,17 @@ impl Words for Array {
         Self(from_fn(|i| self.0[i].rotate_left(bits)))
     }
 
+    #[inline(always)]
     fn swap_bytes(self) -> Self {
         Self(self.0.map(u32::from_be))
     }
 
+    #[inline(always)]
     fn transpose(rows: [Self; 4]) -> [Self; 4] {
         from_fn(|row| Self(from_fn(|i| rows[i % 4].0[i - i % 4 + row])))
     }
 
-    fn pick(self, indices: Self) -> Self {
+    fn permute(self, indices: Self) -> Self {
         Self(indices.0.map(|index| self.0[index as usize % 16]))
     }
 }
@@ -68,7 +77,7 @@ impl Substitution for Bitsliced {
     }
 }
 
-/// Swaps the number of each word with the number of each bit in its byte. It is its own inverse.
+/// Bit j of byte k of word i becomes bit i of byte k of word j. So 64 bytes become eight bit planes, and back.
 #[inline(always)]
 fn transpose_bits(mut words: [u64; 8]) -> [u64; 8] {
     for (distance, mask) in
@@ -87,11 +96,11 @@ fn transpose_bits(mut words: [u64; 8]) -> [u64; 8] {
 
 #[inline(always)]
 fn apply(map: &Affine, planes: [u64; 8]) -> [u64; 8] {
-    let spread = |byte: u8, bit: usize| u64::from(byte >> bit & 1).wrapping_neg();
+    let broadcast = |byte: u8, bit: usize| u64::from(byte >> bit & 1).wrapping_neg();
     let mut image = [0; 8];
     for (bit, image) in image.iter_mut().enumerate() {
-        *image =
-            (0..8).fold(spread(map.constant, bit), |sum, i| sum ^ (planes[i] & spread(map.columns[i], bit)));
+        *image = (0..8)
+            .fold(broadcast(map.constant, bit), |sum, i| sum ^ (planes[i] & broadcast(map.columns[i], bit)));
     }
     image
 }
@@ -118,7 +127,7 @@ fn square([a0, a1, a2, a3]: Nibbles) -> Nibbles {
     [a0 ^ a2, a2, a1 ^ a3, a3]
 }
 
-/// The fourteenth power.
+/// a¹⁴ = a² · a⁴ · a⁸, which is the inverse since a¹⁵ = 1, and keeps 0.
 #[inline(always)]
 fn invert(a: Nibbles) -> Nibbles {
     let fourth = square(square(a));

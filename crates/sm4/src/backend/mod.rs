@@ -1,33 +1,34 @@
 //! The cipher on each instruction set, behind one table of functions.
 
 #[macro_use]
-mod driver;
+mod interface;
 
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod arm;
 mod bitsliced;
-mod chain;
-mod mixed;
-mod runs;
+mod cbc_encrypt;
+mod job;
+mod multi_key;
+mod rounds;
 mod sbox;
-mod sliced;
+mod wordsliced;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
 use cipher::inout::InOutBuf;
 
-pub use mixed::{Column, KeyTable, Slots};
-pub use runs::{Run, RunKeys};
-pub use sliced::{KEY_CONSTANTS, KEY_MASKS};
+pub use job::{Job, JobKeys};
+pub use multi_key::{Column, KeyTable, Slots};
+pub use rounds::{KEY_CONSTANTS, KEY_MASKS};
 #[cfg(target_arch = "x86_64")]
 pub use x86::{REVERSE_BYTES, first_bytes};
 
-use crate::packets::Walk;
-use crate::{Block, Error, Sm4, Tile};
+use crate::raw_mode::RawMode;
+use crate::{Block, BlockBuffer, Error, Sm4};
 
 pub type RoundKeys = [u32; 32];
 
-type CryptRuns = unsafe fn(Walk, RunKeys<'_>, &mut [Run<'_>]);
+type CryptJobs = unsafe fn(RawMode, JobKeys<'_>, &mut [Job<'_>]);
 
 /// An implementation that this CPU can run.
 #[derive(Clone, Copy)]
@@ -40,13 +41,13 @@ struct Functions {
     /// The blocks in a set.
     lanes: usize,
     expand: unsafe fn(&Block) -> RoundKeys,
-    crypt_runs: CryptRuns,
-    /// A faster way for many blocks. It leaves in the runs what it does not take.
-    crypt_sheets: Option<CryptRuns>,
-    chain_one: unsafe fn(Column<'_>, &mut Block, InOutBuf<'_, '_, u8>),
-    chain_many: unsafe fn(&KeyTable, &Tile, &mut [InOutBuf<'_, '_, u8>]),
-    expand_many: unsafe fn(&Tile, usize, bool, &mut KeyTable),
-    crypt_mixed: unsafe fn(&KeyTable, &Slots, &mut Tile, usize),
+    crypt_jobs: CryptJobs,
+    /// A faster way for many blocks. It leaves in the jobs what it does not take.
+    crypt_bytesliced: Option<CryptJobs>,
+    cbc_encrypt_one: unsafe fn(Column<'_>, &mut Block, InOutBuf<'_, '_, u8>),
+    cbc_encrypt_many: unsafe fn(&KeyTable, &BlockBuffer, &mut [InOutBuf<'_, '_, u8>]),
+    expand_many: unsafe fn(&BlockBuffer, usize, bool, &mut KeyTable),
+    crypt_multi_key: unsafe fn(&KeyTable, &Slots, &mut BlockBuffer, usize),
 }
 
 /// Fastest first.
@@ -94,32 +95,43 @@ impl Backend {
         self.0.lanes
     }
 
-    /// Runs any walk but [`Walk::Chain`].
-    pub(crate) fn crypt_runs(self, walk: Walk, keys: RunKeys<'_>, runs: &mut [Run<'_>]) {
-        for crypt in self.0.crypt_sheets.into_iter().chain([self.0.crypt_runs]) {
-            if runs.iter().any(|run| !run.data.is_empty()) {
+    /// Does the jobs, in any mode but [`RawMode::CbcEncrypt`].
+    pub(crate) fn crypt_jobs(self, mode: RawMode, keys: JobKeys<'_>, jobs: &mut [Job<'_>]) {
+        for crypt in self.0.crypt_bytesliced.into_iter().chain([self.0.crypt_jobs]) {
+            if jobs.iter().any(|job| !job.data.is_empty()) {
                 // SAFETY: a `Backend` exists only for functions that are available.
-                unsafe { crypt(walk, keys, runs) }
+                unsafe { crypt(mode, keys, jobs) }
             }
         }
     }
 
-    /// CBC encryption of up to a tile of packets, a packet a lane. The longest must come first.
-    pub(crate) fn chain_many(self, table: &KeyTable, ivs: &Tile, packets: &mut [InOutBuf<'_, '_, u8>]) {
+    /// CBC encryption of up to 64 packets, a packet a lane. The longest must come first.
+    pub(crate) fn cbc_encrypt_many(
+        self,
+        table: &KeyTable,
+        ivs: &BlockBuffer,
+        packets: &mut [InOutBuf<'_, '_, u8>],
+    ) {
         // SAFETY: a `Backend` exists only for functions that are available.
-        unsafe { (self.0.chain_many)(table, ivs, packets) }
+        unsafe { (self.0.cbc_encrypt_many)(table, ivs, packets) }
     }
 
     /// Expands the first `count` keys, one a lane.
-    pub(crate) fn expand_many(self, keys: &Tile, count: usize, decrypts: bool, table: &mut KeyTable) {
+    pub(crate) fn expand_many(self, keys: &BlockBuffer, count: usize, decrypts: bool, table: &mut KeyTable) {
         // SAFETY: a `Backend` exists only for functions that are available.
         unsafe { (self.0.expand_many)(keys, count, decrypts, table) }
     }
 
     /// Runs the rounds on the first `count` blocks, each under the key that its slot names. It may change the rest.
-    pub(crate) fn crypt_mixed(self, table: &KeyTable, slots: &Slots, blocks: &mut Tile, count: usize) {
+    pub(crate) fn crypt_multi_key(
+        self,
+        table: &KeyTable,
+        slots: &Slots,
+        blocks: &mut BlockBuffer,
+        count: usize,
+    ) {
         // SAFETY: a `Backend` exists only for functions that are available.
-        unsafe { (self.0.crypt_mixed)(table, slots, blocks, count) }
+        unsafe { (self.0.crypt_multi_key)(table, slots, blocks, count) }
     }
 }
 
@@ -132,20 +144,20 @@ pub struct Schedule<'k> {
 
 impl Schedule<'_> {
     /// Runs a mode over `data`, and moves `state` past it.
-    pub fn walk(self, walk: Walk, state: &mut Block, mut data: InOutBuf<'_, '_, u8>) {
-        match walk {
+    pub fn apply(self, mode: RawMode, state: &mut Block, mut data: InOutBuf<'_, '_, u8>) {
+        match mode {
             // SAFETY: a `Backend` exists only for functions that are available.
-            Walk::Chain => unsafe { (self.backend.0.chain_one)(self.keys, state, data) },
+            RawMode::CbcEncrypt => unsafe { (self.backend.0.cbc_encrypt_one)(self.keys, state, data) },
             _ => {
-                let run = Run { key: 0, state, data: data.reborrow() };
-                self.backend.crypt_runs(walk, RunKeys::Shared(self.keys), &mut [run]);
+                let job = Job { key: 0, state, data: data.reborrow() };
+                self.backend.crypt_jobs(mode, JobKeys::Shared(self.keys), &mut [job]);
             }
         }
     }
 
     /// Runs the rounds on each of the whole blocks of `data`.
     pub fn crypt(self, data: InOutBuf<'_, '_, u8>) {
-        self.walk(Walk::Alone, &mut Block::default(), data);
+        self.apply(RawMode::Ecb, &mut Block::default(), data);
     }
 
     pub fn crypted(self, mut block: Block) -> Block {
@@ -156,7 +168,7 @@ impl Schedule<'_> {
 
 /// The standard's S-box, for generating the kernels' table.
 pub fn substitute(byte: u8) -> u8 {
-    use sliced::Substitution;
-    let substituted = bitsliced::Bitsliced::substitute(driver::Words::splat(byte.into()));
+    use rounds::Substitution;
+    let substituted = bitsliced::Bitsliced::substitute(interface::Words::splat(byte.into()));
     bytemuck::must_cast::<_, [u32; 16]>(substituted)[0] as u8
 }

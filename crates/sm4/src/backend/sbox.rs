@@ -1,6 +1,7 @@
 //! SM4's S-box is A(A(x)⁻¹), for an affine map A and inversion modulo x⁸ + x⁷ + x⁶ + x⁵ + x⁴ + x² + 1.
 //!
 //! All fields of 256 elements are isomorphic, so any inverter serves, between two affine maps derived here.
+//! For AES's instructions this is Markku-Juhani O. Saarinen's method: <https://github.com/mjosaarinen/sm4ni>.
 
 /// An affine map on bytes.
 #[derive(Clone, Copy)]
@@ -82,19 +83,20 @@ pub mod aes {
     /// From AES's S-box back to the inverse inside it.
     pub const UNDO_AFFINE: Affine = Affine::circulant(0x1F, 0x63).inverse();
 
-    /// The maps before and after AES's S-box, as shuffles of each byte's low and high half.
-    pub const BEFORE_SBOX: [[u8; 16]; 2] = half_tables(AROUND_INVERSION[0]);
-    pub const AFTER_SBOX: [[u8; 16]; 2] = half_tables(UNDO_AFFINE.then(AROUND_INVERSION[1]));
+    /// The maps before and after AES's S-box, as [`nibble_tables`].
+    pub const BEFORE_SBOX: [[u8; 16]; 2] = nibble_tables(AROUND_INVERSION[0]);
+    pub const AFTER_SBOX: [[u8; 16]; 2] = nibble_tables(UNDO_AFFINE.then(AROUND_INVERSION[1]));
 
-    /// Undoes the ShiftRows that the instructions do with the S-box.
+    /// Undoes the ShiftRows that the instructions do with the S-box: byte i of the result is byte `UNSHIFT_ROWS[i]`.
     pub const UNSHIFT_ROWS: [u8; 16] = [0, 13, 10, 7, 4, 1, 14, 11, 8, 5, 2, 15, 12, 9, 6, 3];
 
-    pub const fn half_tables(map: Affine) -> [[u8; 16]; 2] {
-        let (mut tables, mut half) = ([[0; 16]; 2], 0);
-        while half < 16 {
-            tables[0][half as usize] = map.apply(half);
-            tables[1][half as usize] = map.apply(half << 4) ^ map.constant;
-            half += 1;
+    /// Two tables for byte shuffles, such that `map(byte) = tables[0][byte & 15] ^ tables[1][byte >> 4]`.
+    pub const fn nibble_tables(map: Affine) -> [[u8; 16]; 2] {
+        let (mut tables, mut nibble) = ([[0; 16]; 2], 0);
+        while nibble < 16 {
+            tables[0][nibble as usize] = map.apply(nibble);
+            tables[1][nibble as usize] = map.apply(nibble << 4) ^ map.constant;
+            nibble += 1;
         }
         tables
     }

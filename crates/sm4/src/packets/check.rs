@@ -64,7 +64,8 @@ impl PacketCipher {
         key.and_then(|key| Some([key.first_chunk()?, key.last_chunk()?])).ok_or(Error::CipherKeyLength)
     }
 
-    /// A segment's first state, except in GCM. By value it would lie at an odd offset, and copying it would stall.
+    /// A segment's first state, except in GCM. It is a reference because a block inside a `Result` lies at an odd
+    /// offset, where copying it stalls on store forwarding.
     #[inline]
     pub fn first_state<'a>(&self, iv: &'a [u8]) -> Result<&'a Block, Error> {
         match self.mode {
@@ -130,7 +131,7 @@ impl PacketCipher {
             Mode::CbcPadded | Mode::EcbPadded => (output_len, output_len > 0),
             _ => (len, true),
         };
-        let fits = is_long_enough && output_len <= packet.output.len() && self.walk().takes(body_len);
+        let fits = is_long_enough && output_len <= packet.output.len() && self.raw_mode().takes(body_len);
         fits.then_some(body_len).ok_or(Error::DataLength)
     }
 }

@@ -2,11 +2,12 @@
 
 #[allow(missing_docs)]
 mod check;
+mod gcm;
 mod group;
 mod packet;
-mod sealing;
 #[allow(missing_docs)]
 mod segment;
+mod staging;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -16,16 +17,16 @@ use core::ptr;
 use check::Checked;
 use group::{Keys, Wiped};
 pub use packet::{Mode, Packet};
-pub use segment::{Segment, Walk};
-use smaccel_base::internals::xor;
+pub use segment::Segment;
+use smaccel_base::internals::{Scrubbed, wipe_value, xor};
 use zeroize::Zeroizing;
 
 use crate::backend::{Backend, KeyTable};
 use crate::gcm::usable_tag_len;
 use crate::hash_key::HashKey;
 use crate::padding::read_padding;
-use crate::scrubbed::Scrubbed;
-use crate::{BLOCK_LEN, Block, Error, Sm4, TILE_BLOCKS, Tile, wipe};
+use crate::raw_mode::RawMode;
+use crate::{BLOCK_LEN, BUFFER_BLOCKS, Block, BlockBuffer, Error, Sm4};
 
 /// The length of a packet's result.
 pub type Outcome = Result<usize, Error>;
@@ -86,14 +87,14 @@ impl PacketCipher {
     }
 
     #[inline]
-    pub fn walk(&self) -> Walk {
+    pub fn raw_mode(&self) -> RawMode {
         match self.mode {
-            Mode::Ecb | Mode::EcbPadded => Walk::Alone,
-            Mode::Cbc | Mode::CbcPadded if self.decrypts => Walk::Unchain,
-            Mode::Cbc | Mode::CbcPadded => Walk::Chain,
-            Mode::Ctr => Walk::Count128,
-            Mode::Gcm => Walk::Count32,
-            Mode::Xts(standard) => Walk::Xts(standard),
+            Mode::Ecb | Mode::EcbPadded => RawMode::Ecb,
+            Mode::Cbc | Mode::CbcPadded if self.decrypts => RawMode::CbcDecrypt,
+            Mode::Cbc | Mode::CbcPadded => RawMode::CbcEncrypt,
+            Mode::Ctr => RawMode::Ctr,
+            Mode::Gcm => RawMode::Ctr32,
+            Mode::Xts(standard) => RawMode::Xts(standard),
         }
     }
 
@@ -108,7 +109,7 @@ impl PacketCipher {
         }
         let (mut table, mut checked) = (KeyTable::new(), Vec::with_capacity(packets.len()));
         self.check_all(packets, results, |packet| checked.push(packet));
-        for group in checked.chunks_mut(TILE_BLOCKS) {
+        for group in checked.chunks_mut(BUFFER_BLOCKS) {
             let keys = self.keys(group.iter().map(|packet| packet.segment.key), 0, false, &mut table);
             self.seal_or_open(keys, group, threads);
         }
@@ -131,29 +132,29 @@ impl PacketCipher {
         };
         let (mut table, mut checked) = (KeyTable::new(), Vec::with_capacity(packets.len()));
         self.check_all(packets, results, |packet| checked.push(packet));
-        checked.chunks_mut(TILE_BLOCKS).for_each(|group| prepare(self, group, &mut table));
+        checked.chunks_mut(BUFFER_BLOCKS).for_each(|group| prepare(self, group, &mut table));
         for packet in &mut checked {
             segments.push(packet.segment.take_front(packet.segment.output.len()));
-            wipe(&mut packet.segment.state);
+            wipe_value(&mut packet.segment.state);
         }
         segments
     }
 
     pub fn crypt(&self, segments: &mut [Segment<'_>], threads: Threads<'_>) {
-        let (walk, mut table) = (self.walk(), KeyTable::new());
-        if walk == Walk::Chain {
+        let (mode, mut table) = (self.raw_mode(), KeyTable::new());
+        if mode == RawMode::CbcEncrypt {
             segments.sort_unstable_by_key(|segment| Reverse(segment.output.len()));
         }
-        for group in segments.chunks_mut(TILE_BLOCKS) {
-            let decrypts = self.decrypts && walk != Walk::Count128;
+        for group in segments.chunks_mut(BUFFER_BLOCKS) {
+            let decrypts = self.decrypts && mode != RawMode::Ctr;
             let keys = self.keys(group.iter().map(|segment| segment.key), 0, decrypts, &mut table);
-            match walk {
-                Walk::Chain => keys.chain(group),
-                _ => keys.crypt_parallel(walk, group, threads),
+            match mode {
+                RawMode::CbcEncrypt => keys.cbc_encrypt(group),
+                _ => keys.crypt_parallel(mode, group, threads),
             }
-            if let Walk::Xts(standard) = walk {
+            if let RawMode::Xts(standard) = mode {
                 keys.steal(standard, decrypts, group);
-                group.iter_mut().for_each(|segment| wipe(&mut segment.state));
+                group.iter_mut().for_each(|segment| wipe_value(&mut segment.state));
             }
         }
     }
@@ -189,16 +190,16 @@ impl PacketCipher {
     }
 
     fn encrypt_tweaks(&self, group: &mut [Checked<'_>], table: &mut KeyTable) {
-        let mut masks = Wiped::<Tile>::default();
-        masks.0.iter_mut().zip(&*group).for_each(|(mask, packet)| *mask = packet.segment.state);
+        let mut tweaks = Wiped::<BlockBuffer>::default();
+        tweaks.0.iter_mut().zip(&*group).for_each(|(tweak, packet)| *tweak = packet.segment.state);
         self.keys(group.iter().map(|packet| packet.tweak_key), 1, false, table)
-            .crypt_each(&mut masks.0, group.len());
-        group.iter_mut().zip(&masks.0).for_each(|(packet, mask)| packet.segment.state = *mask);
+            .crypt_each(&mut tweaks.0, group.len());
+        group.iter_mut().zip(&tweaks.0).for_each(|(packet, tweak)| packet.segment.state = *tweak);
     }
 
     /// Decrypts the last blocks aside, so that a packet with bad padding is refused before it is changed.
     fn read_paddings(&self, group: &mut [Checked<'_>], table: &mut KeyTable) {
-        let mut lasts = Wiped::<Tile>::default();
+        let mut lasts = Wiped::<BlockBuffer>::default();
         for (last, packet) in lasts.0.iter_mut().zip(&*group) {
             *last = *packet.segment.input().last_chunk().expect("a padded ciphertext has a block");
         }

@@ -1,4 +1,4 @@
-//! A run of blocks under one key, and the ways in which the modes walk along one.
+//! Consecutive blocks under one key: what is left of a packet once it is checked.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -6,17 +6,16 @@ use core::mem::take;
 use core::ops::Range;
 
 use cipher::inout::InOutBuf;
-use smaccel_base::internals::xor;
 
 use super::{PART_LEN, Task, Threads};
+use crate::Block;
 use crate::backend::Schedule;
-use crate::xts::stolen_len;
-use crate::{BLOCK_LEN, Block, XtsStandard, gcm, gf128};
+use crate::raw_mode::RawMode;
 
 /// A checked packet, or a part of one: all that is left to do is the cipher.
 pub struct Segment<'a> {
     pub key: &'a Block,
-    /// The next block's counter or mask, or the ciphertext before it.
+    /// The [mode's state](RawMode) before its first block.
     pub state: Block,
     /// `None` in place. Otherwise it is as long as the output.
     pub(super) apart: Option<&'a [u8]>,
@@ -40,9 +39,9 @@ impl<'a> Segment<'a> {
     }
 
     /// Takes the first `len` bytes, which are whole blocks, and moves the state past them.
-    pub fn split_front(&mut self, walk: Walk, len: usize) -> Self {
+    pub fn split_front(&mut self, mode: RawMode, len: usize) -> Self {
         let front = self.take_front(len);
-        walk.skipper(len)(&mut self.state, front.input());
+        mode.skipper(len)(&mut self.state, front.input());
         front
     }
 
@@ -70,110 +69,34 @@ impl<'a> Segment<'a> {
         };
         (&mut self.state, buffers)
     }
-}
 
-impl AsMut<Self> for Segment<'_> {
-    fn as_mut(&mut self) -> &mut Self {
-        self
-    }
-}
-
-/// How a mode gets from one block to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Walk {
-    /// ECB.
-    Alone,
-    /// CBC encryption, the only one that cannot start in the middle.
-    Chain,
-    /// CBC decryption.
-    Unchain,
-    /// CTR.
-    Count128,
-    /// GCM.
-    Count32,
-    Xts(XtsStandard),
-}
-
-impl Walk {
-    #[inline]
-    pub fn takes(self, len: usize) -> bool {
-        match self {
-            Self::Alone | Self::Chain | Self::Unchain => len.is_multiple_of(BLOCK_LEN),
-            Self::Count128 | Self::Count32 => true,
-            Self::Xts(_) => len >= BLOCK_LEN,
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn count(self, counter: &Block, blocks: usize) -> Block {
-        let counter = u128::from_be_bytes(*counter);
-        match self {
-            Self::Count32 => gcm::advanced(counter, blocks as u32),
-            _ => counter.wrapping_add(blocks as u128),
-        }
-        .to_be_bytes()
-    }
-
-    /// A function that moves a state past `len` bytes, given those bytes.
-    fn skipper(self, len: usize) -> impl Fn(&mut Block, &[u8]) {
-        let blocks = len / BLOCK_LEN;
-        let factor = if matches!(self, Self::Xts(_)) { gf128::pow_vartime(gf128::X, blocks) } else { 1 };
-        move |state, input| match self {
-            Self::Alone => {}
-            Self::Chain => unreachable!("CBC encryption is never cut"),
-            Self::Unchain => *state = *input.last_chunk().unwrap_or(state),
-            Self::Count128 | Self::Count32 => *state = self.count(state, blocks),
-            Self::Xts(standard) => *state = standard.skip(*state, factor),
-        }
-    }
-
-    /// If a segment is long, gives threads its leading parts, and moves its state past them. Returns their length,
+    /// If the segment is long, gives threads its leading parts, and moves its state past them. Returns their length,
     /// which stops short of any bytes that XTS steals.
-    pub(super) fn spread(self, key: Schedule<'_>, segment: &mut Segment<'_>, threads: Threads<'_>) -> usize {
-        let parts = segment.output.len().saturating_sub(self.left_len(segment.output.len())) / PART_LEN;
+    pub(super) fn split_across_threads(
+        &mut self,
+        mode: RawMode,
+        key: Schedule<'_>,
+        threads: Threads<'_>,
+    ) -> usize {
+        let parts = self.output.len().saturating_sub(mode.stolen_len(self.output.len())) / PART_LEN;
         let (Some(threads), 2..) = (threads, parts) else { return 0 };
-        let (skip, mut rest) = (self.skipper(PART_LEN), segment.reborrow());
+        let (skip, mut rest) = (mode.skipper(PART_LEN), self.reborrow());
         let part = |_| -> Task<'_> {
             let mut part = rest.take_front(PART_LEN);
             skip(&mut rest.state, part.input());
             Box::new(move || {
                 let (state, data) = part.buffers(0..PART_LEN);
-                key.walk(self, state, data);
+                key.apply(mode, state, data);
             })
         };
         threads(&mut (0..parts).map(part).collect::<Vec<_>>());
-        segment.state = rest.state;
+        self.state = rest.state;
         parts * PART_LEN
     }
+}
 
-    /// The bytes at the end of a segment that the walk leaves to ciphertext stealing.
-    #[inline]
-    pub(super) fn left_len(self, len: usize) -> usize {
-        if matches!(self, Self::Xts(_)) { stolen_len(len) } else { 0 }
-    }
-
-    /// Sets `blocks` and `addends` so that the output is the cipher of the one plus the other.
-    #[inline]
-    pub(super) fn stage(self, state: &mut Block, input: &[u8], blocks: &mut [Block], addends: &mut [Block]) {
-        match self {
-            Self::Alone => blocks.as_flattened_mut().copy_from_slice(input),
-            Self::Chain => unreachable!("CBC encryption takes a lane"),
-            Self::Unchain => {
-                for ((block, addend), input) in blocks.iter_mut().zip(addends).zip(input.as_chunks().0) {
-                    (*block, *addend) = (*input, core::mem::replace(state, *input));
-                }
-            }
-            Self::Count128 | Self::Count32 => {
-                let first = *state;
-                blocks.iter_mut().enumerate().for_each(|(i, block)| *block = self.count(&first, i));
-                addends.as_flattened_mut()[..input.len()].copy_from_slice(input);
-                *state = self.count(&first, blocks.len());
-            }
-            Self::Xts(standard) => {
-                standard.fill(addends, state);
-                blocks.copy_from_slice(addends);
-                xor(blocks.as_flattened_mut(), input);
-            }
-        }
+impl AsMut<Self> for Segment<'_> {
+    fn as_mut(&mut self) -> &mut Self {
+        self
     }
 }

@@ -1,21 +1,24 @@
-//! The round by AES's last one, with byte shuffles for the maps around it.
+//! The round by AESENCLAST with a zero key, between affine maps that are byte shuffles.
+//!
+//! The S-box is computed as in Saarinen's sm4ni; see [`sbox`](crate::backend::sbox).
 
 use core::arch::x86_64::*;
 use core::marker::PhantomData;
 
 use bytemuck::must_cast;
 
-use super::own_form::{DIFFUSIONS, OWN_FORM, byte_rotation};
+use super::basis::{DIFFUSIONS, ROUND_BASIS, byte_rotation};
 use super::registers::Ymm;
-use crate::backend::driver::Words;
-use crate::backend::sbox::aes::{AFTER_SBOX, BEFORE_SBOX, UNDO_AFFINE, UNSHIFT_ROWS, half_tables};
-use crate::backend::sliced::Substitution;
+use crate::backend::interface::Words;
+use crate::backend::rounds::Substitution;
+use crate::backend::sbox::aes::{AFTER_SBOX, BEFORE_SBOX, UNDO_AFFINE, UNSHIFT_ROWS, nibble_tables};
 
 /// AES's ShiftRows and SubBytes, on both halves of a register.
 pub trait LastRound {
     fn apply(bytes: Ymm) -> Ymm;
 }
 
+/// AES-NI, 128 bits at a time.
 pub struct ByHalves;
 
 impl LastRound for ByHalves {
@@ -29,6 +32,7 @@ impl LastRound for ByHalves {
     }
 }
 
+/// VAES, all 256 bits at once.
 pub struct Whole;
 
 impl LastRound for Whole {
@@ -38,13 +42,14 @@ impl LastRound for Whole {
     }
 }
 
+/// An affine map on each byte, from its [`nibble_tables`]. They are in registers, so no secret chooses an address.
 #[inline(always)]
 fn map(bytes: Ymm, [low, high]: [[u8; 16]; 2]) -> Ymm {
     Ymm(detected!({
         let mask = _mm256_set1_epi8(0x0F);
         let from_low = _mm256_shuffle_epi8(must_cast([low; 2]), _mm256_and_si256(bytes.0, mask));
-        let high_halves = _mm256_and_si256(_mm256_srli_epi32::<4>(bytes.0), mask);
-        _mm256_xor_si256(from_low, _mm256_shuffle_epi8(must_cast([high; 2]), high_halves))
+        let high_nibbles = _mm256_and_si256(_mm256_srli_epi32::<4>(bytes.0), mask);
+        _mm256_xor_si256(from_low, _mm256_shuffle_epi8(must_cast([high; 2]), high_nibbles))
     }))
 }
 
@@ -73,26 +78,26 @@ impl<R: LastRound> Substitution for Aes<R> {
     }
 
     #[inline(always)]
-    fn to_own_form(words: Ymm) -> Ymm {
-        map(words, const { half_tables(OWN_FORM) })
+    fn to_round_basis(words: Ymm) -> Ymm {
+        map(words, const { nibble_tables(ROUND_BASIS) })
     }
 
     #[inline(always)]
-    fn from_own_form(words: Ymm) -> Ymm {
-        map(words, const { half_tables(OWN_FORM.inverse()) })
+    fn from_round_basis(words: Ymm) -> Ymm {
+        map(words, const { nibble_tables(ROUND_BASIS.inverse()) })
     }
 
     #[inline(always)]
-    fn key_in_own_form(key: Ymm) -> Ymm {
+    fn key_to_round_basis(key: Ymm) -> Ymm {
         map(key, BEFORE_SBOX)
     }
 
-    /// The third diffusion is the sum of the other two.
+    /// L as in [`DIFFUSIONS`], with D2 as D0 ^ D1.
     #[inline(always)]
     fn add_round_function(sum: Ymm, input: Ymm) -> Ymm {
         let shifted = R::apply(input);
-        let own = map(shifted, const { half_tables(UNDO_AFFINE.then(DIFFUSIONS[0])) });
-        let next = map(shifted, const { half_tables(UNDO_AFFINE.then(DIFFUSIONS[1])) });
+        let own = map(shifted, const { nibble_tables(UNDO_AFFINE.then(DIFFUSIONS[0])) });
+        let next = map(shifted, const { nibble_tables(UNDO_AFFINE.then(DIFFUSIONS[1])) });
         sum.xor3(unshift::<0>(own), unshift::<1>(next))
             .xor(unshift::<2>(next).xor(unshift::<3>(own.xor(next))))
     }

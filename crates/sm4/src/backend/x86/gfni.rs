@@ -1,15 +1,18 @@
-//! The round by GFNI, which inverts bytes and maps them in one instruction.
+//! The round by GFNI, which inverts bytes in AES's field and maps them in one instruction.
+//!
+//! The plain S-box is an affine map into that field, then an inversion with the map back, as in libgcrypt's
+//! `cipher/sm4-gfni-avx512-amd64.S`. The rounds fold both maps into L; see [`basis`](super::basis).
 
 use core::arch::x86_64::*;
 
 use bytemuck::must_cast;
 
-use super::own_form::{DIFFUSIONS, OWN_FORM, byte_rotation};
+use super::basis::{DIFFUSIONS, ROUND_BASIS, byte_rotation};
 use super::registers::{Ymm, Zmm};
-use crate::backend::driver::Words;
+use crate::backend::interface::Words;
+use crate::backend::rounds::Substitution;
 use crate::backend::sbox::Affine;
 use crate::backend::sbox::aes::AROUND_INVERSION;
-use crate::backend::sliced::Substitution;
 
 /// GFNI takes row i of a matrix in byte 7 − i.
 const fn gfni_matrix(map: Affine) -> u64 {
@@ -55,14 +58,15 @@ macro_rules! gfni {
 
             #[inline(always)]
             fn rotate_bytes<const BYTES: usize>(self) -> Self {
-                let from = detected!(Self(must_cast([const { byte_rotation(BYTES) }; $groups])).hidden());
+                let from = detected!(Self(must_cast([const { byte_rotation(BYTES) }; $groups])).opaque());
                 Self(detected!($shuffle(self.0, from.0)))
             }
 
-            /// The compiler would make a known shuffle a rotation, which on Intel's cores shares GFNI's one port.
+            /// Hides a value from the compiler. It would turn a constant shuffle into a rotation, which on Intel's
+            /// cores competes with GFNI for one port.
             #[target_feature(enable = $features)]
             #[inline]
-            pub fn hidden(mut self) -> Self {
+            pub fn opaque(mut self) -> Self {
                 // SAFETY: the block holds no instruction.
                 unsafe { core::arch::asm!("/* {0} */", inout($class) self.0, options(pure, nomem, nostack, preserves_flags)) };
                 self
@@ -79,17 +83,17 @@ macro_rules! gfni {
             }
 
             #[inline(always)]
-            fn to_own_form(words: $words) -> $words {
-                affine!(words.map(OWN_FORM))
+            fn to_round_basis(words: $words) -> $words {
+                affine!(words.map(ROUND_BASIS))
             }
 
             #[inline(always)]
-            fn from_own_form(words: $words) -> $words {
-                affine!(words.map(OWN_FORM.inverse()))
+            fn from_round_basis(words: $words) -> $words {
+                affine!(words.map(ROUND_BASIS.inverse()))
             }
 
             #[inline(always)]
-            fn key_in_own_form(key: $words) -> $words {
+            fn key_to_round_basis(key: $words) -> $words {
                 affine!(key.map(AROUND_INVERSION[0]))
             }
 

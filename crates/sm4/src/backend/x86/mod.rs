@@ -8,12 +8,12 @@ macro_rules! detected {
 }
 
 mod aes;
+mod basis;
+mod bytesliced;
+mod bytesliced_rounds;
 mod gfni;
-mod masks;
-mod own_form;
-mod planes;
 mod registers;
-mod sheets;
+mod tweaks;
 
 use aes::{Aes, ByHalves, Whole};
 use gfni::{Gfni256, Gfni512};
@@ -27,7 +27,7 @@ cpufeatures::new!(vaes_avx2, "vaes", "aes", "avx2");
 cpufeatures::new!(aes_avx2, "aes", "avx2");
 
 pub(super) static GFNI_AVX512: Functions = Functions {
-    crypt_sheets: Some(sheets::crypt),
+    crypt_bytesliced: Some(bytesliced::crypt),
     ..functions!("gfni-avx512", Gfni512, gfni_avx512::get, #[target_feature(enable = "gfni,avx512f,avx512bw")])
 };
 pub(super) static GFNI_AVX2: Functions =

@@ -1,15 +1,18 @@
 //! What a back end supplies, and how blocks lie in its vectors.
 //!
-//! A set is four vectors: word i of each of its blocks is in vector i, one block a lane. Everything here and
-//! in the neighbouring files is inlined, and uses no closures, so that it takes on its caller's instruction set.
+//! Blocks are *wordsliced*: a set is four vectors, and vector i holds word i of every block, one block a lane.
+//!
+//! Code that is generic over a back end, closures too, is `#[inline(always)]`, so that it is compiled with
+//! the instruction set of the function that `functions!` makes.
 
 use bytemuck::{Pod, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use super::RoundKeys;
-use super::mixed::{Column, LaneKeys, Rows};
+use super::multi_key::{Column, LaneKeys, Rows};
+use crate::raw_mode::Blocks;
 use crate::{BLOCK_LEN, Block, XtsStandard};
 
-/// A vector of 32-bit words, in groups of four.
+/// A vector of 32-bit words, one a lane. Each 128 bits of it can hold a block.
 pub trait Words: Pod {
     fn splat(word: u32) -> Self;
     fn xor(self, other: Self) -> Self;
@@ -19,11 +22,11 @@ pub trait Words: Pod {
     /// Changes big-endian bytes into words, or back.
     fn swap_bytes(self) -> Self;
 
-    /// Transposes the 4 × 4 matrix in each group.
+    /// In each 128 bits, takes `[a0 a1 a2 a3]` to `[d0 d1 d2 d3]`, and gives `[a0 b0 c0 d0]` to `[a3 b3 c3 d3]`.
     fn transpose(rows: [Self; 4]) -> [Self; 4];
 
-    /// Each lane takes the one that its index names, modulo the number of lanes. The indices are public.
-    fn pick(self, indices: Self) -> Self;
+    /// Lane i of the result is lane `indices[i]` of `self`, modulo the number of lanes. The indices are public.
+    fn permute(self, indices: Self) -> Self;
 
     #[inline(always)]
     fn xor3(self, second: Self, third: Self) -> Self {
@@ -52,19 +55,19 @@ pub trait Words: Pod {
 
     /// The last block of `before`, then all but the last of these.
     #[inline(always)]
-    fn after(self, before: Self) -> Self {
+    fn previous_blocks(self, before: Self) -> Self {
         pod_read_unaligned(&cast_slice(&[before, self])[size_of::<Self>() - BLOCK_LEN..][..size_of::<Self>()])
     }
 
-    /// From the XTS masks of a vector's blocks, those of the next vector's.
+    /// From the XTS tweaks of a vector's blocks, those of the next vector's.
     #[inline(always)]
-    fn next_masks(self, standard: XtsStandard) -> Self {
-        let mut masks = [self];
-        let blocks: &mut [Block] = cast_slice_mut(&mut masks);
+    fn next_tweaks(self, standard: XtsStandard) -> Self {
+        let mut tweaks = [self];
+        let blocks: &mut [Block] = cast_slice_mut(&mut tweaks);
         let mut next = blocks[blocks.len() - 1];
         standard.fill(&mut [[0; BLOCK_LEN]], &mut next);
         standard.fill(blocks, &mut next);
-        masks[0]
+        tweaks[0]
     }
 }
 
@@ -74,12 +77,25 @@ pub const fn lanes<W: Words>() -> usize {
 
 pub type Set<W> = [W; 4];
 
+impl<W: Words> Blocks for [W; 4] {
+    #[inline(always)]
+    fn xor(self, [a, b, c, d]: Self) -> Self {
+        [self[0].xor(a), self[1].xor(b), self[2].xor(c), self[3].xor(d)]
+    }
+
+    #[inline(always)]
+    fn previous_blocks(self, before: Self) -> Self {
+        let [a, b, c, d] = self;
+        [a.previous_blocks(before[3]), b.previous_blocks(a), c.previous_blocks(b), d.previous_blocks(c)]
+    }
+}
+
 pub trait Cipher {
     type Words: Words;
 
     fn expand(key: &Block) -> RoundKeys;
 
-    /// Moves words into the form that the rounds work in. The map is linear.
+    /// Moves words into the basis that the rounds work in. The map is linear.
     #[inline(always)]
     fn enter(words: Self::Words) -> Self::Words {
         words
@@ -94,7 +110,7 @@ pub trait Cipher {
     fn rounds<const SETS: usize>(keys: &[Column<'_>; SETS], sets: &mut [Set<Self::Words>; SETS]);
 
     /// [`rounds`](Self::rounds), with a key for each lane.
-    fn mixed_rounds<const SETS: usize>(
+    fn multi_key_rounds<const SETS: usize>(
         keys: &[LaneKeys<'_, Self::Words>; SETS],
         sets: &mut [Set<Self::Words>; SETS],
     );
@@ -121,6 +137,31 @@ pub fn load<W: Words>(bytes: &[u8]) -> [W; 4] {
     pod_read_unaligned(&bytes[..size_of::<Set<W>>()])
 }
 
+/// As much of four vectors as `bytes` has, and then zeros.
+#[inline(always)]
+pub fn load_part<W: Words>(bytes: &[u8]) -> [W; 4] {
+    if bytes.len() == size_of::<Set<W>>() {
+        return load(bytes);
+    }
+    let mut vectors = [W::zeroed(); 4];
+    for (i, vector) in vectors.iter_mut().enumerate() {
+        *vector = W::load_part(&bytes[bytes.len().min(i * size_of::<W>())..]);
+    }
+    vectors
+}
+
+/// Writes as much of four vectors as `bytes` has room for.
+#[inline(always)]
+pub fn store_part<W: Words>(vectors: [W; 4], bytes: &mut [u8]) {
+    if bytes.len() == size_of::<Set<W>>() {
+        return bytes.copy_from_slice(bytes_of(&vectors));
+    }
+    for (i, vector) in vectors.into_iter().enumerate() {
+        let start = bytes.len().min(i * size_of::<W>());
+        vector.store_part(&mut bytes[start..]);
+    }
+}
+
 /// The blocks of a set that has been through the rounds.
 #[inline(always)]
 pub fn to_blocks<C: Cipher>([a, b, c, d]: Set<C::Words>) -> [C::Words; 4] {
@@ -128,7 +169,8 @@ pub fn to_blocks<C: Cipher>([a, b, c, d]: Set<C::Words>) -> [C::Words; 4] {
     [a.swap_bytes(), b.swap_bytes(), c.swap_bytes(), d.swap_bytes()]
 }
 
-/// Lane i is the place of entry i when a matrix of this many columns is transposed.
+/// The indices that transpose a vector, read as a matrix with this many columns. For eight lanes and four columns
+/// they are `[0 2 4 6 1 3 5 7]`.
 #[inline(always)]
 pub fn transposed_order<W: Words>(columns: usize) -> W {
     let mut order = [W::zeroed()];
@@ -149,10 +191,10 @@ macro_rules! functions {
     ($name:literal, $cipher:ty, $is_available:expr $(, #[$features:meta])?) => {{
         use cipher::inout::InOutBuf;
 
-        use crate::backend::driver::{Cipher, lanes};
-        use crate::backend::{Column, KeyTable, RoundKeys, Run, RunKeys, Slots, chain, mixed, runs};
-        use crate::packets::Walk;
-        use crate::{Block, Tile};
+        use crate::backend::interface::{Cipher, lanes};
+        use crate::backend::{Column, KeyTable, RoundKeys, Job, JobKeys, Slots, cbc_encrypt, multi_key, wordsliced};
+        use crate::raw_mode::RawMode;
+        use crate::{Block, BlockBuffer};
 
         $(#[$features])?
         fn expand(key: &Block) -> RoundKeys {
@@ -160,28 +202,28 @@ macro_rules! functions {
         }
 
         $(#[$features])?
-        fn crypt_runs(walk: Walk, keys: RunKeys<'_>, all: &mut [Run<'_>]) {
-            runs::crypt::<$cipher>(walk, keys, all);
+        fn crypt_jobs(mode: RawMode, keys: JobKeys<'_>, jobs: &mut [Job<'_>]) {
+            wordsliced::crypt::<$cipher>(mode, keys, jobs);
         }
 
         $(#[$features])?
-        fn chain_one(keys: Column<'_>, previous: &mut Block, blocks: InOutBuf<'_, '_, u8>) {
-            chain::one::<$cipher>(keys, previous, blocks);
+        fn cbc_encrypt_one(keys: Column<'_>, previous: &mut Block, blocks: InOutBuf<'_, '_, u8>) {
+            cbc_encrypt::one::<$cipher>(keys, previous, blocks);
         }
 
         $(#[$features])?
-        fn chain_many(table: &KeyTable, previous: &Tile, packets: &mut [InOutBuf<'_, '_, u8>]) {
-            chain::many::<$cipher>(table, previous, packets);
+        fn cbc_encrypt_many(table: &KeyTable, previous: &BlockBuffer, packets: &mut [InOutBuf<'_, '_, u8>]) {
+            cbc_encrypt::many::<$cipher>(table, previous, packets);
         }
 
         $(#[$features])?
-        fn expand_many(keys: &Tile, count: usize, decrypts: bool, table: &mut KeyTable) {
-            mixed::expand::<$cipher>(keys, count, decrypts, table);
+        fn expand_many(keys: &BlockBuffer, count: usize, decrypts: bool, table: &mut KeyTable) {
+            multi_key::expand::<$cipher>(keys, count, decrypts, table);
         }
 
         $(#[$features])?
-        fn crypt_mixed(table: &KeyTable, slots: &Slots, blocks: &mut Tile, count: usize) {
-            mixed::crypt::<$cipher>(table, slots, blocks, count);
+        fn crypt_multi_key(table: &KeyTable, slots: &Slots, blocks: &mut BlockBuffer, count: usize) {
+            multi_key::crypt::<$cipher>(table, slots, blocks, count);
         }
 
         crate::backend::Functions {
@@ -189,12 +231,12 @@ macro_rules! functions {
             is_available: $is_available,
             lanes: lanes::<<$cipher as Cipher>::Words>(),
             expand,
-            crypt_runs,
-            crypt_sheets: None,
-            chain_one,
-            chain_many,
+            crypt_jobs,
+            crypt_bytesliced: None,
+            cbc_encrypt_one,
+            cbc_encrypt_many,
             expand_many,
-            crypt_mixed,
+            crypt_multi_key,
         }
     }};
 }

@@ -1,10 +1,13 @@
 //! The rounds and the key schedule, for back ends that supply only the S-box.
+//!
+//! Round i is `X[i+4] = X[i] ^ T(X[i+1] ^ X[i+2] ^ X[i+3] ^ rk[i])`, where T is the S-box on each byte and then
+//! `L(t) = t ^ t<<<2 ^ t<<<10 ^ t<<<18 ^ t<<<24`. A set keeps `X[i]` in its vector i mod 4.
 
 use bytemuck::{bytes_of, pod_read_unaligned};
 
 use super::RoundKeys;
-use super::driver::{Cipher, Set, Words};
-use super::mixed::{Column, LaneKeys, Rows};
+use super::interface::{Cipher, Set, Words};
+use super::multi_key::{Column, LaneKeys, Rows};
 use crate::Block;
 
 /// The standard's FK.
@@ -32,26 +35,26 @@ pub trait Substitution {
     /// The S-box, on every byte.
     fn substitute(bytes: Self::Words) -> Self::Words;
 
-    /// A back end may keep words in a form of its own. It then supplies all four of the following.
+    /// A back end may keep words in another basis between rounds. It then supplies this and the next three.
     #[inline(always)]
-    fn to_own_form(words: Self::Words) -> Self::Words {
+    fn to_round_basis(words: Self::Words) -> Self::Words {
         words
     }
 
     #[inline(always)]
-    fn from_own_form(words: Self::Words) -> Self::Words {
+    fn from_round_basis(words: Self::Words) -> Self::Words {
         words
     }
 
     #[inline(always)]
-    fn key_in_own_form(key: Self::Words) -> Self::Words {
+    fn key_to_round_basis(key: Self::Words) -> Self::Words {
         key
     }
 
     /// `sum` plus the standard's T of `input`.
     #[inline(always)]
     fn add_round_function(sum: Self::Words, input: Self::Words) -> Self::Words {
-        // L's rotations by 2, 10 and 18 share one, which leaves the rest to byte shuffles.
+        // L(t) = t ^ t<<<24 ^ (t ^ t<<<8 ^ t<<<16)<<<2, in which all but one rotation are byte shuffles.
         let t = Self::substitute(input);
         sum.xor(t).xor(t.rotate(24)).xor(t.xor(t.rotate(8)).xor(t.rotate(16)).rotate(2))
     }
@@ -67,19 +70,19 @@ impl<S: Substitution> Cipher for S {
         let mut keys = [0; 32];
         for (key, constant) in keys.iter_mut().zip(KEY_CONSTANTS) {
             words = next_key_words::<S>(words, constant);
-            *key = pod_read_unaligned(&bytes_of(&S::key_in_own_form(words[3]))[..4]);
+            *key = pod_read_unaligned(&bytes_of(&S::key_to_round_basis(words[3]))[..4]);
         }
         keys
     }
 
     #[inline(always)]
     fn enter(words: S::Words) -> S::Words {
-        S::to_own_form(words)
+        S::to_round_basis(words)
     }
 
     #[inline(always)]
     fn leave(words: S::Words) -> S::Words {
-        S::from_own_form(words)
+        S::from_round_basis(words)
     }
 
     #[inline(always)]
@@ -88,7 +91,7 @@ impl<S: Substitution> Cipher for S {
     }
 
     #[inline(always)]
-    fn mixed_rounds<const SETS: usize>(
+    fn multi_key_rounds<const SETS: usize>(
         keys: &[LaneKeys<'_, S::Words>; SETS],
         sets: &mut [Set<S::Words>; SETS],
     ) {
@@ -100,12 +103,13 @@ impl<S: Substitution> Cipher for S {
         for (round, constant) in KEY_CONSTANTS.into_iter().enumerate() {
             for (set, words) in sets.iter_mut().enumerate() {
                 *words = next_key_words::<S>(*words, constant);
-                rows.store(round, set, S::key_in_own_form(words[3]));
+                rows.store(round, set, S::key_to_round_basis(words[3]));
             }
         }
     }
 }
 
+/// From `K[i]` to `K[i+3]`, gives `K[i+1]` to `K[i+4]`. The last is round key i.
 #[inline(always)]
 fn next_key_words<S: Substitution>([a, b, c, d]: Set<S::Words>, constant: u32) -> Set<S::Words> {
     let t = S::substitute(b.xor(c).xor(Words::splat(constant)).xor(d));
@@ -136,7 +140,7 @@ fn all_rounds<S: Substitution, const SETS: usize>(
     sets: &mut [Set<S::Words>; SETS],
 ) {
     if SETS <= 2 {
-        return rounds_in_haste::<S, SETS>(keys, sets);
+        return low_latency_rounds::<S, SETS>(keys, sets);
     }
     for four in 0..8 {
         two_rounds::<S, SETS, 0>(keys, four, sets);
@@ -144,7 +148,7 @@ fn all_rounds<S: Substitution, const SETS: usize>(
     }
 }
 
-/// They share two of their three words.
+/// Rounds i = 4 · `four` + `I` and i + 1. Both inputs contain `X[i+2] ^ X[i+3]`, which is computed once.
 #[inline(always)]
 fn two_rounds<S: Substitution, const SETS: usize, const I: usize>(
     keys: &impl KeySource<S::Words>,
@@ -162,9 +166,12 @@ fn two_rounds<S: Substitution, const SETS: usize, const I: usize>(
     }
 }
 
-/// For few sets, which wait on each round. A round yields the next one's input, and the new word follows from that.
+/// For one or two sets, where the time is the latency from one S-box to the next.
+///
+/// Round i + 1's input is `known ^ T(input)`, where `known = X[i] ^ X[i+2] ^ X[i+3] ^ rk[i+1]` does not wait for T.
+/// The new word, `X[i] ^ known ^` that input, is computed off the critical path.
 #[inline(always)]
-fn rounds_in_haste<S: Substitution, const SETS: usize>(
+fn low_latency_rounds<S: Substitution, const SETS: usize>(
     keys: &impl KeySource<S::Words>,
     sets: &mut [Set<S::Words>; SETS],
 ) {
@@ -173,16 +180,16 @@ fn rounds_in_haste<S: Substitution, const SETS: usize>(
         inputs[set] = keys.key(set, 0).xor3(*b, *c).xor(*d);
     }
     for four in 0..8 {
-        round_in_haste::<S, SETS, 0>(keys, four, sets, &mut inputs);
-        round_in_haste::<S, SETS, 1>(keys, four, sets, &mut inputs);
-        round_in_haste::<S, SETS, 2>(keys, four, sets, &mut inputs);
-        round_in_haste::<S, SETS, 3>(keys, four, sets, &mut inputs);
+        low_latency_round::<S, SETS, 0>(keys, four, sets, &mut inputs);
+        low_latency_round::<S, SETS, 1>(keys, four, sets, &mut inputs);
+        low_latency_round::<S, SETS, 2>(keys, four, sets, &mut inputs);
+        low_latency_round::<S, SETS, 3>(keys, four, sets, &mut inputs);
     }
 }
 
-/// After the last round any key will do, as it cancels.
+/// The last round has no next key. Any will do, as it cancels out of the new word.
 #[inline(always)]
-fn round_in_haste<S: Substitution, const SETS: usize, const I: usize>(
+fn low_latency_round<S: Substitution, const SETS: usize, const I: usize>(
     keys: &impl KeySource<S::Words>,
     four: usize,
     sets: &mut [Set<S::Words>; SETS],

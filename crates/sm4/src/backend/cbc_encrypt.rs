@@ -1,14 +1,16 @@
-//! CBC encryption. Each block waits for the one before, so that stays in registers, in the rounds' own form.
+//! CBC encryption, of one message or of a message a lane (multi-buffer).
+//!
+//! Each block waits for the ciphertext before it, so that stays in registers, wordsliced and in the rounds' basis.
 
 use core::cmp::Reverse;
 
 use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut};
 use cipher::inout::InOutBuf;
 
-use super::driver::{Cipher, Set, Words, block_numbers, lanes, load, to_blocks, to_set};
-use super::mixed::LaneKeys;
+use super::interface::{Cipher, Set, Words, block_numbers, lanes, load, to_blocks, to_set};
+use super::multi_key::LaneKeys;
 use super::{Column, KeyTable};
-use crate::{BLOCK_LEN, Block, Tile};
+use crate::{BLOCK_LEN, Block, BlockBuffer};
 
 /// The rounds' next input, from their last output and the next plaintext.
 #[inline(always)]
@@ -43,7 +45,7 @@ pub fn one<C: Cipher>(keys: Column<'_>, previous: &mut Block, mut blocks: InOutB
 
 /// Packet i has column i of the table, and starts from `ivs[i]`. The longest must come first.
 #[inline(always)]
-pub fn many<C: Cipher>(table: &KeyTable, ivs: &Tile, packets: &mut [InOutBuf<'_, '_, u8>]) {
+pub fn many<C: Cipher>(table: &KeyTable, ivs: &BlockBuffer, packets: &mut [InOutBuf<'_, '_, u8>]) {
     let lanes = lanes::<C::Words>();
     for (group, packets) in packets.chunks_mut(4 * lanes).enumerate() {
         match packets.len().div_ceil(lanes) {
@@ -57,7 +59,7 @@ pub fn many<C: Cipher>(table: &KeyTable, ivs: &Tile, packets: &mut [InOutBuf<'_,
 #[inline(always)]
 fn in_sets<C: Cipher, const SETS: usize>(
     table: &KeyTable,
-    ivs: &Tile,
+    ivs: &BlockBuffer,
     first: usize,
     mut packets: &mut [InOutBuf<'_, '_, u8>],
 ) {
@@ -74,22 +76,22 @@ fn in_sets<C: Cipher, const SETS: usize>(
     // Blocks are gathered a step ahead. A vector that is read at once from separate writes would stall.
     let mut plain = [[C::Words::zeroed(); 4]; SETS];
     packets = having_block(packets, 0);
-    // SAFETY: as above.
+    // SAFETY: the packets are sorted, and `having_block` has dropped those without this block.
     unsafe { gather(packets, 0, cast_slice_mut(&mut plain)) };
     let mut index = 0;
     while !packets.is_empty() {
         for i in 0..SETS {
             states[i] = chained(states[i], to_set::<C>(plain[i]));
         }
-        // SAFETY: as above.
+        // SAFETY: the packets are sorted, and `having_block` has dropped those without this block.
         unsafe { gather(having_block(packets, index + 1), index + 1, cast_slice_mut(&mut plain)) };
-        C::mixed_rounds(&keys, &mut states);
+        C::multi_key_rounds(&keys, &mut states);
         let mut encrypted = [[C::Words::zeroed(); 4]; SETS];
         for i in 0..SETS {
             encrypted[i] = to_blocks::<C>(states[i]);
         }
         for (packet, block) in packets.iter_mut().zip(cast_slice::<_, Block>(&encrypted)) {
-            // SAFETY: as above.
+            // SAFETY: the packets are sorted, and `having_block` has dropped those without this block.
             unsafe { *packet.get_out().as_chunks_mut().0.get_unchecked_mut(index) = *block };
         }
         index += 1;

@@ -1,17 +1,18 @@
-//! Many keys at once, for any back end.
+//! Multi-key SM4, for any back end: each block of a set may have a key of its own.
 //!
 //! Keys are expanded one a lane. A set of blocks then draws on one vector of those keys, and one permutation a
 //! round hands each block its own. So packets of any lengths lie end to end, and leave no lane idle.
 
 use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
+use smaccel_base::internals::wipe_value;
 
 use super::RoundKeys;
-use super::driver::{
+use super::interface::{
     Cipher, Set, Words, block_numbers, lanes, load, to_blocks, to_set, to_words, transposed_order,
 };
-use super::sliced::KEY_MASKS;
-use crate::{TILE_BLOCKS, Tile, wipe};
+use super::rounds::KEY_MASKS;
+use crate::{BUFFER_BLOCKS, BlockBuffer};
 
 /// The columns of the widest vector.
 const BANK_KEYS: usize = 16;
@@ -20,10 +21,10 @@ const BANK_KEYS: usize = 16;
 #[repr(C, align(64))]
 struct Bank([[u32; BANK_KEYS]; 32]);
 
-/// The round keys of up to a tile of keys: a row for each round, and a column for each key.
+/// The round keys of up to 64 keys: a row for each round, and a column for each key.
 ///
 /// It grows by banks of columns, so that a small batch clears and wipes only what it uses.
-pub struct KeyTable(ArrayVec<Bank, { TILE_BLOCKS / BANK_KEYS }>);
+pub struct KeyTable(ArrayVec<Bank, { BUFFER_BLOCKS / BANK_KEYS }>);
 
 impl KeyTable {
     #[inline(always)]
@@ -42,7 +43,7 @@ impl KeyTable {
 
     /// Gives every column the same keys.
     pub fn fill(&mut self, keys: Column<'_>) {
-        self.reserve(TILE_BLOCKS);
+        self.reserve(BUFFER_BLOCKS);
         for bank in &mut self.0 {
             (0..32).zip(&mut bank.0).for_each(|(round, row)| row.fill(keys.round(round)));
         }
@@ -58,7 +59,7 @@ impl KeyTable {
 
 impl Drop for KeyTable {
     fn drop(&mut self) {
-        self.0.iter_mut().for_each(wipe);
+        self.0.iter_mut().for_each(wipe_value);
     }
 }
 
@@ -76,7 +77,7 @@ impl KeyVectors<'_> {
     }
 }
 
-/// One key's round keys, in a table or by themselves. They are in their back end's own form.
+/// One key's round keys, in a table or by themselves. They are in their back end's round basis.
 #[derive(Clone, Copy)]
 pub struct Column<'k> {
     words: &'k [u32],
@@ -98,7 +99,7 @@ impl<'k> Column<'k> {
 }
 
 /// The column of each block's key. Those of one set must lie in the same vector as its first.
-pub type Slots = [u32; TILE_BLOCKS];
+pub type Slots = [u32; BUFFER_BLOCKS];
 
 /// The keys of one set.
 #[derive(Clone, Copy)]
@@ -115,7 +116,7 @@ impl<'k, W: Words> LaneKeys<'k, W> {
 
     #[inline(always)]
     pub fn round(&self, round: usize) -> W {
-        self.vectors.round::<W>(round).pick(self.indices)
+        self.vectors.round::<W>(round).permute(self.indices)
     }
 }
 
@@ -141,7 +142,7 @@ fn read<W: Words>(words: &[u32]) -> W {
 }
 
 #[inline(always)]
-pub fn expand<C: Cipher>(keys: &Tile, count: usize, decrypts: bool, table: &mut KeyTable) {
+pub fn expand<C: Cipher>(keys: &BlockBuffer, count: usize, decrypts: bool, table: &mut KeyTable) {
     for first_column in (0..count).step_by(4 * lanes::<C::Words>()) {
         let rows = Rows { table: &mut *table, first_column, decrypts };
         if count - first_column <= lanes::<C::Words>() {
@@ -153,7 +154,7 @@ pub fn expand<C: Cipher>(keys: &Tile, count: usize, decrypts: bool, table: &mut 
 }
 
 #[inline(always)]
-fn expand_sets<C: Cipher, const SETS: usize>(keys: &Tile, rows: Rows<'_>) {
+fn expand_sets<C: Cipher, const SETS: usize>(keys: &BlockBuffer, rows: Rows<'_>) {
     let lanes = lanes::<C::Words>();
     rows.table.reserve(rows.first_column + SETS * lanes);
     // Undoes the order that loading gives, so that key i is in column i.
@@ -162,35 +163,35 @@ fn expand_sets<C: Cipher, const SETS: usize>(keys: &Tile, rows: Rows<'_>) {
     for (i, set) in sets.iter_mut().enumerate() {
         *set = to_words(load(keys[rows.first_column + i * lanes..].as_flattened()));
         for (words, mask) in set.iter_mut().zip(KEY_MASKS) {
-            *words = words.pick(lane_of_key).xor(Words::splat(mask));
+            *words = words.permute(lane_of_key).xor(Words::splat(mask));
         }
     }
     C::expand_lanes(sets, rows);
 }
 
 #[inline(always)]
-pub fn crypt<C: Cipher>(table: &KeyTable, slots: &Slots, blocks: &mut Tile, count: usize) {
+pub fn crypt<C: Cipher>(table: &KeyTable, slots: &Slots, blocks: &mut BlockBuffer, count: usize) {
     for first in (0..count).step_by(4 * lanes::<C::Words>()) {
         let (slots, bytes) = (&slots[first..], blocks[first..].as_flattened_mut());
         match (count - first).div_ceil(lanes::<C::Words>()) {
-            1 => pass::<C, 1>(table, slots, bytes),
-            2 => pass::<C, 2>(table, slots, bytes),
-            _ => pass::<C, 4>(table, slots, bytes),
+            1 => crypt_sets::<C, 1>(table, slots, bytes),
+            2 => crypt_sets::<C, 2>(table, slots, bytes),
+            _ => crypt_sets::<C, 4>(table, slots, bytes),
         }
     }
 }
 
 #[inline(always)]
-fn pass<C: Cipher, const SETS: usize>(table: &KeyTable, slots: &[u32], bytes: &mut [u8]) {
+fn crypt_sets<C: Cipher, const SETS: usize>(table: &KeyTable, slots: &[u32], bytes: &mut [u8]) {
     let (lanes, set_len) = (lanes::<C::Words>(), size_of::<Set<C::Words>>());
     let mut keys = [LaneKeys::new(table, 0, C::Words::zeroed()); SETS];
     let mut sets = [Set::<C::Words>::zeroed(); SETS];
     for i in 0..SETS {
-        let indices = read::<C::Words>(&slots[i * lanes..]).pick(block_numbers());
+        let indices = read::<C::Words>(&slots[i * lanes..]).permute(block_numbers());
         keys[i] = LaneKeys::new(table, slots[i * lanes] as usize, indices);
         sets[i] = to_set::<C>(load(&bytes[i * set_len..]));
     }
-    C::mixed_rounds(&keys, &mut sets);
+    C::multi_key_rounds(&keys, &mut sets);
     for (i, &set) in sets.iter().enumerate() {
         bytes[i * set_len..][..set_len].copy_from_slice(bytes_of(&to_blocks::<C>(set)));
     }

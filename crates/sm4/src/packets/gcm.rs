@@ -6,14 +6,16 @@ use alloc::vec::Vec;
 
 use super::check::Checked;
 use super::group::{Keys, Wiped};
-use super::{PART_LEN, PacketCipher, Task, Threads, Walk};
+use super::{PART_LEN, PacketCipher, Task, Threads};
 use crate::gcm::{advanced, check_tag, usual_first_counter};
 use crate::hash_key::HashKey;
-use crate::{BLOCK_LEN, Block, Tile, gf128};
+use crate::raw_mode::RawMode;
+use crate::{BLOCK_LEN, Block, BlockBuffer, gf128};
 
 impl PacketCipher {
     pub(super) fn seal_or_open(&self, keys: Keys<'_>, packets: &mut [Checked<'_>], threads: Threads<'_>) {
-        let (mut encrypted_zeros, mut masks) = (Wiped::<Tile>::default(), Wiped::<Tile>::default());
+        let (mut encrypted_zeros, mut masks) =
+            (Wiped::<BlockBuffer>::default(), Wiped::<BlockBuffer>::default());
         let shared = self.shared.as_ref().and_then(|shared| shared.hash.as_ref());
         let shared = shared.filter(|_| matches!(keys, Keys::Shared(_)));
         if shared.is_none() {
@@ -42,7 +44,7 @@ impl PacketCipher {
                 }
             }
         }
-        keys.crypt_parallel(Walk::Count32, packets, threads);
+        keys.crypt_parallel(RawMode::Ctr32, packets, threads);
         if !self.decrypts {
             for (index, packet) in packets.iter_mut().enumerate() {
                 let tag = tag(index, packet.associated, packet.segment.output);
@@ -64,7 +66,8 @@ fn tag(hash: &HashKey, associated: &[u8], ciphertext: &[u8], mask: Block, thread
             .map(|(sum, part)| -> Task<'_> { Box::new(move || *sum = hash.update(0, part)) });
         threads(&mut tasks.collect::<Vec<_>>());
 
-        // Hashing a block of zeros multiplies by the key, so hashing them into 1 gives the key.
+        // GHASH is a polynomial in its key H, so a part of n blocks takes the state s to s · Hⁿ + its own sum.
+        // A block of zeros takes the state 1 to H.
         let key = hash.update(1u128.reverse_bits(), &[0; BLOCK_LEN]).reverse_bits();
         let factor = gf128::pow_vartime(key, PART_LEN / BLOCK_LEN);
         state = sums.iter().fold(state, |state, sum| gf128::mul_reflected(state, factor) ^ sum);
