@@ -3,9 +3,9 @@
 use criterion::{Criterion, Throughput, criterion_main};
 use smaccel::sm2::PrivateKey;
 use smaccel::{Engine, ops};
-use smaccel_curve::internals::Isa;
 use smaccel_curve::internals::sm2::steps::{Recoding, Step, multiple, repeat};
 use smaccel_curve::internals::sm2::{Point, Scalar};
+use smaccel_curve::internals::{Isa, Role};
 
 const CHAIN: usize = 1000;
 const BATCH: usize = 256;
@@ -13,7 +13,7 @@ const MESSAGE: &[u8] = &[7; 32];
 
 /// `portable` is Montgomery's reduction. Lanes run every lane at once, and count as one step.
 fn fields() -> impl Iterator<Item = Isa> {
-    [Some(Isa::PORTABLE), Some(Isa::SOLINAS), Isa::mulx(), Isa::ifma(), Isa::neon()].into_iter().flatten()
+    Isa::all().filter_map(|(_, role, isa)| isa.filter(|_| role != Role::Twin))
 }
 
 fn steps(criterion: &mut Criterion) {

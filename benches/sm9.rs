@@ -4,6 +4,7 @@ use criterion::{Criterion, Throughput, criterion_main};
 use smaccel::sm9::group::{G1, G2, pairing};
 use smaccel::sm9::{encrypt, sign};
 use smaccel::{Engine, ops};
+use smaccel_curve::internals::{Isa, Role};
 
 const BATCH: usize = 256;
 const MESSAGE: &[u8] = &[7; 32];
@@ -47,6 +48,17 @@ fn batches(criterion: &mut Criterion) {
     group.bench_function("sign-many-keys", |bench| bench.iter(|| engine.run(&sign, &many_keys)));
 }
 
+fn fields(criterion: &mut Criterion) {
+    let pairs = [(G1::GENERATOR, G2::GENERATOR); BATCH];
+    let mut group = criterion.benchmark_group("sm9-batch-pairing");
+    group.throughput(Throughput::Elements(BATCH as u64));
+    for (name, role, isa) in Isa::all() {
+        let (Role::General | Role::Batches, Some(isa)) = (role, isa) else { continue };
+        let engine = Engine::builder().cpu_only().threads(1).force_isa(isa).build().unwrap();
+        group.bench_function(name, |bench| bench.iter(|| engine.run(&ops::Sm9Pairing::new(), &pairs)));
+    }
+}
+
 fn identity_cache(criterion: &mut Criterion) {
     let master = sign::MasterKey::generate();
     let signed = |identity: String| {
@@ -71,6 +83,7 @@ fn benchmarks() {
     let criterion = &mut Criterion::default().configure_from_args();
     single_calls(criterion);
     batches(criterion);
+    fields(criterion);
     identity_cache(criterion);
 }
 

@@ -59,7 +59,8 @@ INLINE u32 blend(u32 a, u32 b, u32 mask) {
   return a;
 }
 
-// Entry `index` of 32. Each thread of the warp loads its own entry, whatever the index.
+// Entry `index` of 32. Thread i of the warp loads entry i, whatever the index, and a shuffle then hands each
+// thread the words that thread `index` loaded.
 template <class Entry> INLINE Entry warp_lookup(const Entry *entries, u32 index) {
   Entry entry = entries[threadIdx.x % 32];
   UNROLL

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "chacha20.cuh"
-#include "fixed_base.cuh"
 #include "item.cuh"
+#include "multiply/fixed_base.cuh"
 
 INLINE Table table_of(const Item &item, int which) { return item.table<Limbs<8>>(which); }
 

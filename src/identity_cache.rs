@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
-use smaccel_curve::internals::{PerLane, StoredLines};
+use smaccel_curve::internals::{Isa, PerLane, StoredLines};
 use smaccel_hash::internals::{Hasher, finalize_each, update_each};
 use smaccel_sm9::internals::fingerprint;
 use smaccel_sm9::sign::MasterPublicKey;
@@ -54,9 +54,9 @@ impl IdentityCache {
         self.0.is_some()
     }
 
-    pub fn keys(master: &MasterPublicKey, identities: &[&[u8]]) -> PerLane<Key> {
+    pub fn keys(isa: Isa, master: &MasterPublicKey, identities: &[&[u8]]) -> PerLane<Key> {
         let hid = [master.hid()];
-        let mut hashers = Hasher::many(identities.len(), fingerprint(master));
+        let mut hashers = Hasher::many(isa.sm3(), identities.len(), fingerprint(master));
         update_each(&mut hashers, |_| &hid);
         update_each(&mut hashers, |i| identities[i]);
         finalize_each(hashers)

@@ -5,7 +5,6 @@ mod common;
 use common::on_cpu;
 use smaccel::sm9::sign::{MasterKey, MasterPublicKey, Signature};
 use smaccel::{Engine, Error, ops};
-use smaccel_curve::internals::Isa;
 
 type Reading = (String, &'static str, Signature);
 
@@ -82,7 +81,7 @@ fn hits_and_misses_mix_in_one_batch_on_every_field() {
     batch.iter_mut().step_by(7).for_each(|reading| reading.1 = "off");
     let expected: Vec<_> =
         (0..70).map(|i| if i % 7 == 0 { Err(Error::BadSignature) } else { Ok(()) }).collect();
-    for isa in [Isa::PORTABLE, Isa::ARRAY, Isa::best()] {
+    for isa in common::isas(|_| true) {
         let engine = on_cpu(isa).threads(1).build().unwrap();
         (0..3).for_each(|_| {
             assert_eq!(engine.run(&ops::Sm9Verify::new(master.public_key()), &batch), expected)

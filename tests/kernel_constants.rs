@@ -2,7 +2,10 @@
 //!
 //! To rewrite it: `SMACCEL_BLESS=1 cargo test --workspace --test kernel_constants`.
 
-use smaccel_curve::internals::constants::*;
+use smaccel_curve::internals::constants::{
+    ENCODING_ORDER, ENTRIES, GAMMA, GLS, GLV, HASH_MODULUS, HASH_RECIPROCAL, Lattice, N, POWER_OF_W, Q,
+    STEPS, T_DIGITS, WINDOW_BITS, WINDOWS,
+};
 use smaccel_curve::internals::{Modulus, sm2};
 use smaccel_hash::internals::{INITIAL_STATE, ROUND_CONSTANTS};
 use smaccel_sm4::internals as sm4;

@@ -12,7 +12,7 @@ use smaccel_hash::internals::{Hasher, derive_each};
 /// H1 or H2.
 fn hash_to_scalar(parts: &[&[u8]]) -> curve::Scalar {
     let mut hash = [0; 40];
-    derive_each(&Hasher::many(1, &parts.concat()), [&mut hash[..]]);
+    derive_each(&Hasher::many(curve::Isa::best().sm3(), 1, &parts.concat()), [&mut hash[..]]);
     curve::Scalar::from_hash(&hash)
 }
 

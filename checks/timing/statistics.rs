@@ -3,11 +3,12 @@
 
 use std::time::{Duration, Instant};
 
-use smaccel_curve::internals::{Isa, MAX_LANES};
+use smaccel_curve::internals::sm2::lanes;
+use smaccel_curve::internals::{Isa, MAX_LANES, Role};
 use smaccel_sm4::internals::Backend as Sm4Backend;
 
 use crate::case::{Case, Setting, with_prepared};
-use crate::common::{lacking, on_cpu};
+use crate::common::{isas, lacking, on_cpu};
 use crate::secrets::{Class, Secrets};
 use crate::{planted, sm2, sm4, sm9};
 
@@ -70,17 +71,11 @@ pub fn check(duration: Duration, names: &[&str]) -> bool {
         println!("the planted leak was MISSED: give it more seconds, or a quieter machine");
     }
     let curves = [sm2::CASES, sm9::CASES].concat();
-    match Isa::ifma().or(Isa::neon()) {
-        Some(isa) => {
-            for items in [1, MAX_LANES] {
-                passed &= is_clean(&curves, isa.name(), setting(isa, Sm4Backend::best(), items));
-            }
+    for isa in isas(|role| matches!(role, Role::General | Role::Batches)) {
+        // A field of one lane runs the same code for a group as for one item.
+        for items in [1, MAX_LANES].into_iter().filter(|&items| items == 1 || lanes(isa) > 1) {
+            passed &= is_clean(&curves, isa.name(), setting(isa, Sm4Backend::best(), items));
         }
-        None => lacking("ifma", "this CPU has no lanes"),
-    }
-    match Isa::mulx() {
-        Some(isa) => passed &= is_clean(&curves, isa.name(), setting(isa, Sm4Backend::best(), 1)),
-        None => lacking("mulx", "this CPU lacks MULX, ADX or AVX2"),
     }
     for (name, backend) in Sm4Backend::all() {
         match backend {

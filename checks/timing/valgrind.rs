@@ -1,7 +1,7 @@
 //! Runs every case under valgrind, which reports each branch and address that a secret decides.
 
 use smaccel_base::internals::memcheck;
-use smaccel_curve::internals::{Isa, MAX_LANES};
+use smaccel_curve::internals::{Isa, MAX_LANES, Role};
 use smaccel_sm4::internals::Backend as Sm4Backend;
 
 use crate::case::{Case, Setting, with_prepared};
@@ -34,12 +34,15 @@ fn is_clean(cases: &[Case], isa: Isa, sm4: Sm4Backend, backend: &str) -> bool {
 
 pub fn check() -> bool {
     let (mut passed, curves) = (true, [sm2::CASES, sm9::CASES].concat());
-    for (isa, name) in [(Isa::PORTABLE, "portable"), (Isa::ARRAY, "array")] {
-        passed &= is_clean(&curves, isa, Sm4Backend::best(), name);
-    }
-    match Isa::mulx_under_valgrind() {
-        Some(isa) => passed &= is_clean(&curves, isa, Sm4Backend::best(), "mulx-adx"),
-        None => lacking("mulx", "this CPU lacks MULX or AVX2"),
+    for (name, role, isa) in Isa::all() {
+        match isa {
+            _ if role == Role::Comparison => {}
+            Some(isa) => passed &= is_clean(&curves, isa, Sm4Backend::best(), name),
+            None if name.starts_with("avx512") => {
+                println!("{name}: valgrind cannot run it; `statistics` times it")
+            }
+            None => lacking(name, "this CPU lacks its instructions"),
+        }
     }
     for (name, backend) in Sm4Backend::all() {
         match backend {

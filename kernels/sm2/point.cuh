@@ -1,8 +1,9 @@
 // SM2's curve, in Jacobian coordinates. crates/curve/src/sm2/ has the reasoning.
 #pragma once
 
-#include "../fixed_base.cuh"
-#include "../variable_base.cuh"
+#include "../field/inverse.cuh"
+#include "../multiply/fixed_base.cuh"
+#include "../multiply/scan.cuh"
 
 namespace sm2 {
 

@@ -1,9 +1,9 @@
 // Steps that several of SM9's algorithms share.
 #pragma once
 
-#include "../gt.cuh"
-#include "../pairing.cuh"
 #include "../steps.cuh"
+#include "fixed_base.cuh"
+#include "pairing.cuh"
 
 INLINE void hash_element(Sm3 &hasher, const G1 &point) {
   hash_residue(hasher, point.x);

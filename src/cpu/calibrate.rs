@@ -1,24 +1,29 @@
-//! The field for batches. IFMA always wins. NEON's two lanes beat the scalar multiplier on some Arm cores and
-//! lose on others, so they are timed once.
+//! The field for batches. Some lanes, such as NEON's two, beat the scalar multiplier on one core and lose on
+//! another, so they are timed once.
 
 use std::hint::black_box;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use smaccel_curve::internals::Isa;
-use smaccel_curve::internals::sm2::{Point, Scalar, mul_each};
+use smaccel_curve::internals::sm2::{Point, Scalar, lanes, mul_each};
 
 const TRIALS: usize = 3;
 
 pub fn batch_isa() -> Isa {
-    static CHOSEN: LazyLock<Isa> =
-        LazyLock::new(|| Isa::neon().map_or(Isa::best(), |neon| faster([Isa::best(), neon], two_multiples)));
+    static CHOSEN: LazyLock<Isa> = LazyLock::new(|| {
+        Isa::for_batches(|candidates| {
+            let count = lanes(candidates[0]).max(lanes(candidates[1]));
+            faster(candidates, |isa| time_multiples(isa, count))
+        })
+    });
     *CHOSEN
 }
 
-fn two_multiples(isa: Isa) -> Duration {
+fn time_multiples(isa: Isa, count: usize) -> Duration {
+    let (bases, scalars) = (vec![Point::GENERATOR; count], vec![Scalar::ONE; count]);
     let start = Instant::now();
-    black_box(mul_each(isa, &[Point::GENERATOR; 2], black_box(&[Scalar::ONE; 2])));
+    black_box(mul_each(isa, &bases, black_box(&scalars)));
     start.elapsed()
 }
 

@@ -11,13 +11,14 @@ use crate::ops::*;
 
 /// Runs `work` on each message's digest. A ready digest of the wrong length fails its item alone.
 fn with_digests<T>(
+    isa: Isa,
     are_digests: bool,
     keys: &[&PublicKey],
     messages: &[&[u8]],
     work: impl FnOnce(&[[u8; 32]]) -> PerLane<Result<T, Error>>,
 ) -> PerLane<Result<T, Error>> {
     if !are_digests {
-        return work(&protocol::digest_each(keys, messages));
+        return work(&protocol::digest_each(isa, keys, messages));
     }
     let results = work(&map(messages, |digest| digest.try_into().unwrap_or_default()));
     results
@@ -41,6 +42,7 @@ impl CpuOperation for Sm2Sign {
     fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> PerLane<Outcome<Self>> {
         let keys = map(items, |item| item.0);
         with_digests(
+            isa,
             self.over_digests,
             &each(keys.len(), |i| keys[i].public_key()),
             &map(items, |item| item.1),
@@ -52,7 +54,7 @@ impl CpuOperation for Sm2Sign {
 impl CpuOperation for Sm2Verify {
     fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], _: Streams<'_>) -> PerLane<Outcome<Self>> {
         let keys = map(items, |item| item.0);
-        with_digests(self.over_digests, &keys, &map(items, |item| item.1), |digests| {
+        with_digests(isa, self.over_digests, &keys, &map(items, |item| item.1), |digests| {
             protocol::verify_each(isa, &keys, digests, &map(items, |item| item.2))
         })
     }

@@ -25,7 +25,7 @@ impl<S: Scheme> CpuOperation for Sm9Extract<S> {
 impl CpuOperation for Sm9Sign {
     fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> PerLane<Outcome<Self>> {
         let (keys, messages) =
-            (map(items, |item| item.0), protocol::read_messages(&map(items, |item| item.1)));
+            (map(items, |item| item.0), protocol::read_messages(isa, &map(items, |item| item.1)));
         let signatures = protocol::sign_each(isa, &self.master, &keys, &messages, streams);
         let checked =
             |(signature, key)| self.has_issued(key).then_some(signature).ok_or(Error::WrongMasterKey);

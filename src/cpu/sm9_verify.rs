@@ -18,7 +18,7 @@ type Item<'a> = <Sm9Verify as Operation>::Item<'a>;
 
 impl CpuOperation for Sm9Verify {
     fn run_lanes(&self, isa: Isa, items: &[Item<'_>], _: Streams<'_>) -> PerLane<Outcome<Self>> {
-        let messages = protocol::read_messages(&map(items, |item| item.1));
+        let messages = protocol::read_messages(isa, &map(items, |item| item.1));
         protocol::verify_each(
             isa,
             &self.master,
@@ -38,7 +38,7 @@ impl CpuOperation for Sm9Verify {
         let (mut keys, mut known) = (PerTask::new(), PerTask::new());
         if cpu.cache.is_enabled() {
             for group in items.chunks(MAX_LANES) {
-                keys.extend(IdentityCache::keys(&self.master, &map(group, |item| item.0)));
+                keys.extend(IdentityCache::keys(cpu.isa, &self.master, &map(group, |item| item.0)));
             }
             cpu.cache.find(&keys, |signer| known.push(signer));
         }
@@ -57,7 +57,7 @@ impl CpuOperation for Sm9Verify {
             (0..items.len()).filter(|&index| hits.iter().all(|hit| hit.0 != index)).collect();
 
         for group in hits.chunks(MAX_LANES) {
-            let messages = protocol::read_messages(&map(group, |hit| items[hit.0].1));
+            let messages = protocol::read_messages(cpu.isa, &map(group, |hit| items[hit.0].1));
             let (lines, signatures) = (map(group, |hit| hit.1), map(group, |hit| items[hit.0].2));
             let verdicts = protocol::verify_known_each(cpu.isa, &self.master, &lines, &messages, &signatures);
             group.iter().zip(verdicts).for_each(|(hit, verdict)| results[hit.0] = verdict);

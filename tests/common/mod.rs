@@ -2,28 +2,26 @@
 
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
-use std::io::Write;
+mod hardware;
+
 use std::sync::LazyLock;
 
+#[allow(unused_imports, reason = "each test program uses a part of this")]
+pub use hardware::{lacking, present, say};
 use smaccel::scheduler::Always;
 use smaccel::{BackendKind, Engine, EngineBuilder};
 use smaccel_base::internals::Seed;
-use smaccel_curve::internals::Isa;
+use smaccel_curve::internals::{Isa, Role};
 use smaccel_sm4::internals::Backend as Sm4Backend;
 
 /// Small, so that tests cross chunk boundaries cheaply. It is not a multiple of a warp.
 pub const CHUNK_ITEMS: usize = 130;
 
-/// Writes past the test harness's capture.
-pub fn say(line: &str) {
-    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
-}
-
-/// Says that hardware is missing, or fails if `SMACCEL_REQUIRE` names it.
-pub fn lacking(hardware: &str, reason: &str) {
-    let required = std::env::var("SMACCEL_REQUIRE").unwrap_or_default();
-    assert!(!required.split(',').any(|name| name == hardware), "{hardware} is required, but {reason}");
-    say(&format!("NOT RUN on {hardware}: {reason}"));
+/// The instruction sets of this CPU whose role is `wanted`, the portable one first.
+pub fn isas(wanted: impl Fn(Role) -> bool) -> Vec<Isa> {
+    let mut isas = present(Isa::all().filter(|row| wanted(row.1)).map(|(name, _, isa)| (name, isa)));
+    isas.sort_by_key(|&isa| isa != Isa::PORTABLE);
+    isas
 }
 
 pub fn on_cpu(isa: Isa) -> EngineBuilder {
@@ -53,20 +51,8 @@ pub static BACKENDS: LazyLock<Vec<Backend>> =
 /// The portable field comes first. The CPU backends have no identity cache, which has tests of its own.
 /// `SMACCEL_BACKENDS` may name the only ones to use.
 pub fn backends(configured: fn(EngineBuilder) -> EngineBuilder) -> Vec<Backend> {
-    if Isa::mulx().is_none() {
-        lacking("mulx", "this CPU lacks MULX, ADX or AVX2");
-    }
-    if Isa::ifma().is_none() {
-        lacking("ifma", "this CPU lacks AVX-512 IFMA");
-    }
-    if Isa::neon().is_none() {
-        lacking("neon", "this is not a 64-bit Arm CPU");
-    }
-    let isas =
-        [Some(Isa::PORTABLE), Some(Isa::SOLINAS), Some(Isa::ARRAY), Isa::mulx(), Isa::ifma(), Isa::neon()]
-            .into_iter()
-            .flatten();
-    let builders = isas.map(|isa| on_cpu(isa).cached_identities(0)).chain([on_host_kernels()]);
+    let builders =
+        isas(|_| true).into_iter().map(|isa| on_cpu(isa).cached_identities(0)).chain([on_host_kernels()]);
     let engines =
         builders.map(|builder| configured(builder).build().unwrap()).chain(real_gpu(configured(on_gpu())));
     let backends =

@@ -1,6 +1,7 @@
 //! SM3 and the KDF, on the CPU. The kernels' copies are checked through SM9.
 
 use smaccel::Error;
+use smaccel_curve::internals::Isa;
 use smaccel_hash::internals::{Hasher, Hashers, derive_each, finalize_each, update_each};
 
 use super::{Case, Outputs, Route, filler};
@@ -8,7 +9,12 @@ use super::{Case, Outputs, Route, filler};
 /// Hashers that have read `input` in one lane and other messages in the rest, and that lane.
 fn read(input: &[u8], route: &Route<'_>) -> (Hashers, usize) {
     let (count, place) = route.shape();
-    let (mut hashers, lane) = (Hasher::many(count.min(8), &[]), place % 8);
+    let forced = match route {
+        Route::Batch { backend, .. } => Isa::all().find(|row| row.0 == backend.name).and_then(|row| row.2),
+        Route::Single => None,
+    };
+    let (mut hashers, lane) =
+        (Hasher::many(forced.unwrap_or_else(Isa::best).sm3(), count.min(8), &[]), place % 8);
     update_each(&mut hashers, |i| if i == lane { input } else { filler(i) });
     (hashers, lane)
 }

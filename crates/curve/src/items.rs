@@ -1,8 +1,13 @@
 //! Helpers for protocols that run up to eight items at once.
 
+use arrayvec::ArrayVec;
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::isa::PerLane;
+/// The most items that one `_each` call takes. A field with fewer lanes takes them in several turns.
+pub const MAX_LANES: usize = 8;
+
+/// One value for each item of an `_each` call.
+pub type PerLane<T> = ArrayVec<T, MAX_LANES>;
 
 /// One secret an item, wiped on drop.
 pub type Secrets<T> = Zeroizing<PerLane<T>>;

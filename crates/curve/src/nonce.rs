@@ -3,8 +3,7 @@
 use smaccel_base::internals::{Streams, chacha20_block};
 use zeroize::Zeroizing;
 
-use crate::coords::Coords;
-use crate::field::{Modulus, Residue};
+use crate::field::{Coords, Modulus, Residue};
 
 /// From block `attempt` of the item's own stream.
 pub fn draw_nonce<M: Modulus>(streams: Streams<'_>, item: usize, attempt: u32) -> Residue<M> {

@@ -92,14 +92,3 @@ pub type Pending<'a> = (&'a mut [u32; 8], &'a [u8; 64]);
 pub fn words(block: &[u8; 64]) -> [u32; 16] {
     bytemuck::must_cast::<_, [[u8; 4]; 16]>(*block).map(u32::from_be_bytes)
 }
-
-/// Compresses one block into each of up to eight states.
-pub fn compress_each(pending: &mut [Pending<'_>]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(compress_lanes) = crate::x86::best().filter(|_| pending.len() > 1) {
-        return compress_lanes(pending);
-    }
-    for (state, block) in pending {
-        compress(state, &words(block));
-    }
-}

@@ -1,9 +1,11 @@
 //! Up to eight messages of any lengths, hashed side by side.
 
 use arrayvec::ArrayVec;
+use smaccel_base::internals::wipe;
 
 use crate::LANES;
-use crate::compress::{INITIAL_STATE, Pending, compress_each};
+use crate::backend::Backend;
+use crate::compress::{INITIAL_STATE, Pending};
 
 /// One message, part way through. Wiped on drop.
 #[derive(Clone)]
@@ -11,30 +13,32 @@ pub struct Hasher {
     state: [u32; 8],
     block: [u8; 64],
     length: u64,
+    /// A group of hashers runs on its first one's.
+    backend: Backend,
 }
 
 pub type Hashers = ArrayVec<Hasher, LANES>;
 
-impl Default for Hasher {
-    fn default() -> Self {
-        Self { state: INITIAL_STATE, block: [0; 64], length: 0 }
-    }
-}
-
 impl Drop for Hasher {
     #[inline]
     fn drop(&mut self) {
-        (self.state, self.block) = ([0; 8], [0; 64]);
-        zeroize::optimization_barrier(self);
+        wipe(&mut self.state);
+        wipe(&mut self.block);
     }
 }
 
 impl Hasher {
     /// `count` hashers that have each read `prefix`.
-    pub fn many(count: usize, prefix: &[u8]) -> Hashers {
-        let mut hasher = Self::default();
+    pub fn many(backend: Backend, count: usize, prefix: &[u8]) -> Hashers {
+        let mut hasher = Self { state: INITIAL_STATE, block: [0; 64], length: 0, backend };
         hasher.update(prefix);
         core::iter::repeat_n(hasher, count).collect()
+    }
+
+    /// `count` hashers that have each read what this one has.
+    #[inline]
+    pub fn copies(&self, backend: Backend, count: usize) -> Hashers {
+        core::iter::repeat_n(Self { backend, ..*self }, count).collect()
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
@@ -60,6 +64,7 @@ pub fn update_each<'a>(hashers: &mut [Hasher], input: impl Fn(usize) -> &'a [u8]
 }
 
 fn absorb(hashers: &mut [Hasher], inputs: &mut [&[u8]]) {
+    let Some(backend) = hashers.first().map(|hasher| hasher.backend) else { return };
     while inputs.iter().any(|input| !input.is_empty()) {
         let mut full: ArrayVec<Pending<'_>, LANES> = ArrayVec::new();
         for (hasher, input) in hashers.iter_mut().zip(&mut *inputs) {
@@ -67,7 +72,7 @@ fn absorb(hashers: &mut [Hasher], inputs: &mut [&[u8]]) {
                 full.push((&mut hasher.state, &hasher.block));
             }
         }
-        compress_each(&mut full);
+        backend.compress_each(&mut full);
     }
 }
 
@@ -96,11 +101,13 @@ mod tests {
     proptest! {
         #[test]
         fn lanes_match_the_sm3_crate(messages in vec((vec(any::<u8>(), 0..200), vec(any::<u8>(), 0..200)), 0..=8)) {
-            let mut hashers = Hasher::many(messages.len(), b"prefix");
-            update_each(&mut hashers, |i| &messages[i].0);
-            update_each(&mut hashers, |i| &messages[i].1);
-            let expected = messages.iter().map(|(a, b)| Sm3::digest([b"prefix", &a[..], b].concat()).0);
-            prop_assert_eq!(finalize_each(hashers).to_vec(), expected.collect::<Vec<_>>());
+            for &backend in crate::backend::PRESENT.iter() {
+                let mut hashers = Hasher::many(backend, messages.len(), b"prefix");
+                update_each(&mut hashers, |i| &messages[i].0);
+                update_each(&mut hashers, |i| &messages[i].1);
+                let expected = messages.iter().map(|(a, b)| Sm3::digest([b"prefix", &a[..], b].concat()).0);
+                prop_assert_eq!(finalize_each(hashers).to_vec(), expected.collect::<Vec<_>>(), "{:?}", backend);
+            }
         }
     }
 }

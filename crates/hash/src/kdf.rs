@@ -1,6 +1,7 @@
 //! The key derivation function of GM/T 0003 and 0044: SM3(Z ‖ 1) ‖ SM3(Z ‖ 2) ‖ ...
 
 use arrayvec::ArrayVec;
+use smaccel_base::internals::wipe;
 
 use crate::LANES;
 use crate::hasher::{Hasher, finalize_each, update_each};
@@ -45,8 +46,7 @@ fn derive_blocks(blocks: &mut [Block<'_>]) {
     for (block, digest) in blocks.iter_mut().zip(&digests) {
         block.output.copy_from_slice(&digest[..block.output.len()]);
     }
-    digests.fill([0; 32]);
-    zeroize::optimization_barrier(&digests);
+    wipe(&mut digests);
 }
 
 #[cfg(test)]
@@ -54,6 +54,7 @@ mod tests {
     use sm3::{Digest, Sm3};
 
     use super::*;
+    use crate::backend::PRESENT;
 
     fn plain_kdf(secret: &[u8], len: usize) -> Vec<u8> {
         (1u32..)
@@ -66,8 +67,10 @@ mod tests {
     fn every_block_edge_matches_the_plain_function() {
         let bytes: Vec<u8> = (0..=255).collect();
         let output_lens = [0, 1, 31, 32, 33, 97, 300];
-        for shortest in 0..=128 {
-            let mut secrets = Hasher::many(output_lens.len(), &[]);
+        for (&backend, shortest) in
+            PRESENT.iter().flat_map(|backend| (0..=128).map(move |len| (backend, len)))
+        {
+            let mut secrets = Hasher::many(backend, output_lens.len(), &[]);
             update_each(&mut secrets, |i| &bytes[..shortest + i]);
             let mut outputs = output_lens.map(|len| vec![0; len]);
             derive_each(&secrets, outputs.iter_mut().map(Vec::as_mut_slice));

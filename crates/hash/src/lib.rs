@@ -6,7 +6,11 @@
 #![cfg_attr(not(test), no_std)]
 #![allow(missing_docs, reason = "nothing here is a public interface")]
 
+mod backend;
 mod compress;
+#[cfg(test)]
+#[path = "../../../tests/common/hardware.rs"]
+mod hardware;
 mod hasher;
 mod kdf;
 #[cfg(target_arch = "x86_64")]
@@ -16,6 +20,7 @@ mod x86;
 pub mod internals {
     pub use sm3::{Digest, Sm3};
 
+    pub use crate::backend::{Backend, Level};
     pub use crate::compress::{INITIAL_STATE, ROUND_CONSTANTS};
     pub use crate::hasher::{Hasher, Hashers, finalize_each, update_each};
     pub use crate::kdf::{MAX_DERIVED_LEN, derive_each};

@@ -69,12 +69,12 @@ impl PublicKey {
         if identity.len() > MAX_IDENTITY_LEN {
             return Err(Error::IdentityTooLong);
         }
-        Ok(Self { z: Some(only(protocol::identity_hashes(identity, &[self.point]))), ..self })
+        Ok(Self { z: Some(only(protocol::identity_hashes(Isa::best(), identity, &[self.point]))), ..self })
     }
 
     /// The standard's Z: the hash of the identity, the curve and the key, which precedes every signed message.
     pub fn identity_hash(&self) -> [u8; 32] {
-        only(protocol::z_each(&[self]))
+        only(protocol::z_each(Isa::best(), &[self]))
     }
 }
 

@@ -50,11 +50,19 @@ pub use smaccel_base::{Error, ErrorKind, SharedKey};
 #[doc(hidden)]
 pub mod internals {
     #[cfg(feature = "pkcs8")]
-    pub use crate::key_der::*;
-    pub use crate::protocol::encrypt::*;
-    pub use crate::protocol::exchange::*;
-    pub use crate::protocol::keys::*;
-    pub use crate::protocol::parts::*;
-    pub use crate::protocol::sign::*;
+    pub use crate::key_der::{read_pkcs8, read_sec1, read_spki, write_sec1};
+    pub use crate::protocol::encrypt::{
+        DecryptItem, EncryptItem, check_message_len, decrypt_each, encrypt_each,
+    };
+    pub use crate::protocol::exchange::{FinishItem, RespondItem, finish_each, initiate_each, respond_each};
+    pub use crate::protocol::keys::{generate_each, identity_prefix};
+    pub use crate::protocol::parts::{
+        ciphertext_from_parts, ciphertext_parts, ephemeral_point, ephemeral_point_from_parts,
+        initiator_from_parts, initiator_nonce, private_key_from_parts, private_key_parts, public_key_parts,
+        signature_from_parts, signature_parts,
+    };
+    pub use crate::protocol::sign::{
+        Entropy, NONCE_DOMAIN, digest_each, integer_as_digest, sign_each, verify_each,
+    };
     pub use crate::sdf::{narrowed, widened};
 }

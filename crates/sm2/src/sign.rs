@@ -28,7 +28,7 @@ pub struct MessageStream(Hasher);
 impl MessageStream {
     /// An empty message, from the holder of `signer`.
     pub fn new(signer: &PublicKey) -> Self {
-        Self(only(Hasher::many(1, &signer.identity_hash())))
+        Self(only(Hasher::many(Isa::best().sm3(), 1, &signer.identity_hash())))
     }
 
     /// Appends `bytes`.
@@ -127,7 +127,7 @@ impl PrivateKey {
 impl PublicKey {
     /// The standard's e = SM3(Z ‖ message), for the `_digest` calls.
     pub fn digest(&self, message: &[u8]) -> [u8; 32] {
-        only(protocol::digest_each(&[self], &[message]))
+        only(protocol::digest_each(Isa::best(), &[self], &[message]))
     }
 
     /// Checks that this key, with its identity, signed `message`.

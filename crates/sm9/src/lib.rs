@@ -47,12 +47,21 @@ pub use smaccel_base::{Error, ErrorKind, SharedKey};
 
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::protocol::block_forms::*;
-    pub use crate::protocol::encrypt::*;
-    pub use crate::protocol::exchange::*;
-    pub use crate::protocol::extract::*;
-    pub use crate::protocol::parts::*;
-    pub use crate::protocol::sign::*;
+    pub use crate::protocol::block_forms::{BLOCK_KEYS_LEN, open_blocks, seal_blocks};
+    pub use crate::protocol::encrypt::{
+        DecapsulateItem, DecryptItem, EncapsulateItem, EncryptItem, check_expected_len, check_message_len,
+        decapsulate_each, decrypt_each, encapsulate_each, encrypt_each, hmac_sm3,
+    };
+    pub use crate::protocol::exchange::{FinishItem, RespondItem, finish_each, initiate_each, respond_each};
+    pub use crate::protocol::extract::{extract_each, is_key_of};
+    pub use crate::protocol::parts::{
+        ciphertext_from_parts, ciphertext_parts, detached, fingerprint, fixed_base, initiator_from_parts,
+        initiator_parts, master_secret, public_g, public_point, scalar_value, signature_from_parts,
+        signature_parts, user_key_from_parts, user_point,
+    };
+    pub use crate::protocol::sign::{
+        NONCE_DOMAIN, identity_lines_each, read_messages, sign_each, verify_each, verify_known_each,
+    };
     pub use crate::scheme::{KeyPoint, P1, P2, P2_ARGUMENT};
     pub use crate::wire::Wraps;
 }

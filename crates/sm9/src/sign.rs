@@ -88,7 +88,7 @@ impl MessageStream {
     }
 
     fn of(message: &[u8]) -> Self {
-        Self(only(protocol::read_messages(&[message])))
+        Self(only(protocol::read_messages(Isa::best(), &[message])))
     }
 
     /// Appends `bytes`.

@@ -1,6 +1,7 @@
 //! Constant-time inversion by Bernstein and Yang's division steps ("safegcd").
 //!
-//! With δ starting at one half, 590 steps suffice for 256 bits. This takes 600, sixty at a time.
+//! libsecp256k1's `doc/safegcd_implementation.md` derives the method. With δ starting at one half, 590 steps suffice
+//! for 256 bits, as its `secp256k1_modinv32` says. This takes 600, sixty at a time.
 
 use super::{Modulus, Residue};
 use crate::limbs;

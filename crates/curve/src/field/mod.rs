@@ -1,36 +1,38 @@
 //! The traits that all formulas are written over, and the prime fields that implement them.
 //!
-//! `docs/arithmetic.md` derives the bounds that lazy reduction relies on.
+//! A field owns its radix, its number of lanes and the layout of its columns. It meets the rest of the crate only
+//! through [`Residue`]. `docs/arithmetic.md` derives the bounds that lazy reduction relies on.
 
-#[cfg(feature = "test-hooks")]
-pub mod array;
-#[cfg(target_arch = "x86_64")]
-pub mod ifma;
+#[macro_use]
+mod coords;
+
+mod columns;
 mod inverse;
+mod lazy;
+mod modulus;
+#[cfg(target_arch = "x86_64")]
+pub mod mulx;
 #[cfg(any(
     target_arch = "x86_64",
     all(target_arch = "aarch64", target_feature = "neon"),
     feature = "test-hooks"
 ))]
-pub mod lanes;
-mod modulus;
-#[cfg(target_arch = "x86_64")]
-pub mod mulx;
-#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
-pub mod neon;
+pub mod radix52;
 mod residue;
 
+pub use columns::{COLUMN_LEN, Columns, PlainColumn};
+pub use coords::Coords;
+pub use lazy::{Lazy, Operand, cross_term};
 pub use modulus::Modulus;
-pub use residue::Residue;
+pub use residue::{Residue, read_coordinates};
+use smaccel_base::internals::wipe;
 
-use crate::coords::Coords;
-use crate::fixed_base::{ENTRIES, Table};
-use crate::isa::MAX_LANES;
+use crate::items::MAX_LANES;
 
 /// One bit a lane.
 pub type Mask = u8;
 
-/// A table index for each lane.
+/// An index for each lane.
 pub type Indices = [u8; MAX_LANES];
 
 /// A signed sum of products that awaits its one reduction.
@@ -55,10 +57,15 @@ pub trait Ring: Coords {
     /// The product with a public constant of at most 12, or 8 for SM2.
     fn times(&self, factor: u8) -> Self;
 
-    /// A sum that may only be multiplied. Lanes leave it unreduced: up to eight terms for
-    /// [`mul_wide`](Self::mul_wide), and two for [`mul`](Self::mul).
-    fn add_lazy(&self, other: &Self) -> Self;
+    /// What a [`Lazy`] holds. Formulas call [`add_lazy`](Self::add_lazy) instead.
+    fn add_unreduced(&self, other: &Self) -> Self;
 
+    #[inline(always)]
+    fn add_lazy(&self, other: &Self) -> Lazy<Self> {
+        Lazy::sum(self, other)
+    }
+
+    /// In a prime field each operand may be a sum of as many terms as [`Lazy`] says.
     fn mul_wide(&self, other: &Self) -> Self::Wide;
     fn square_wide(&self) -> Self::Wide;
 
@@ -94,9 +101,10 @@ pub trait Ring: Coords {
 pub trait Field: Ring + Coords<Field = Self> {
     type Modulus: Modulus;
 
-    /// One coordinate of all the entries in a window of a fixed-base table.
+    /// [`COLUMN_LEN`] elements, laid out for [`lookup`](Self::lookup).
     type Column;
 
+    /// At most [`MAX_LANES`].
     const LANES: usize;
 
     /// Calls `body` in a function of its own that has this field's instruction set.
@@ -119,21 +127,20 @@ pub trait Field: Ring + Coords<Field = Self> {
         mask
     }
 
-    fn columns(table: &Table<Self::Modulus>) -> &[Self::Column];
+    /// [`Columns::plain`], or [`Columns::converted`] to a layout of the field's own.
+    fn columns(columns: &Columns<Self::Modulus>) -> &[Self::Column];
 
-    /// Reads entry `indices[lane]`, below [`ENTRIES`], of each column, touching every entry.
+    /// Each lane of `out[i]` takes element `indices[lane]` of `columns[i]`. It touches every element.
     fn lookup(columns: &[Self::Column], indices: &Indices, out: &mut [Self]);
 }
 
-const _: () = assert!(ENTRIES == 32, "lookups are written for 32 entries");
-
-/// A lane's source, and a small factor for it.
+/// `(value, from, factors)`: in lane i, `factors[i]` times lane `from[i]` of `value`.
 #[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(dead_code))]
 pub type Term<'a, F> = (&'a F, Indices, [i8; MAX_LANES]);
 
-/// A field whose eight lanes can also share the work of one operation.
+/// A field whose eight lanes can also share the work of one operation. No field has to be one.
 #[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(dead_code))]
-pub trait Spreadable: Field {
+pub trait CrossLane: Field {
     /// Lane i takes lane `from[i]`. The indices may be secret.
     fn permute(&self, from: &Indices) -> Self;
 
@@ -144,7 +151,8 @@ pub trait Spreadable: Field {
     fn mul_inline(&self, other: &Self) -> Self;
 }
 
-/// Inverts all of `values` at the price of one inversion. None may be zero, in any lane.
+/// Montgomery's batch inversion: 1/a = b/(ab) and 1/b = a/(ab), so one inversion serves all of `values`. None may be
+/// zero, in any lane.
 pub fn invert_nonzero<R: Ring>(values: &mut [R], scratch: &mut [R]) {
     let Some(&first) = values.first() else { return };
     let mut product = first;
@@ -157,7 +165,7 @@ pub fn invert_nonzero<R: Ring>(values: &mut [R], scratch: &mut [R]) {
         (*value, inverse) = (inverse.mul(prefix), inverse.mul(value));
     }
     values[0] = inverse;
-    crate::coords::wipe(scratch);
+    wipe(scratch);
 }
 
 /// Inverts up to sixteen elements at the price of one. A zero stays zero and leaves the others intact.
@@ -171,4 +179,14 @@ pub fn invert_all<M: Modulus>(values: &mut [Residue<M>]) {
     for (value, is_zero) in values.iter_mut().zip(is_zero) {
         *value = value.blend(&Residue::ZERO, is_zero);
     }
+}
+
+/// [`Ring::invert`] for any field of several lanes: one scalar inversion serves them all.
+#[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(dead_code))]
+#[inline]
+pub fn invert_lanes<F: Field>(element: &F) -> F {
+    let mut values = [Residue::ZERO; MAX_LANES];
+    element.scatter(F::LANES, |lane, value| values[lane] = value);
+    invert_all(&mut values[..F::LANES]);
+    F::gather(|lane| &values[lane])
 }

@@ -2,10 +2,11 @@
 
 use core::marker::PhantomData;
 
-use smaccel_base::internals::declassify;
+use smaccel_base::Error;
+use smaccel_base::internals::{declassify, wipe_value};
+use zeroize::Zeroize;
 
-use super::{Field, Indices, Mask, Modulus, Ring, Wide, inverse};
-use crate::fixed_base::{ENTRIES, Table};
+use super::{COLUMN_LEN, Columns, Field, Indices, Mask, Modulus, PlainColumn, Ring, Wide, inverse};
 use crate::limbs;
 
 /// The residue `x`, stored as `x · 2^256 mod P`. The kernels use the same form.
@@ -114,7 +115,20 @@ impl<M: Modulus> Residue<M> {
     }
 }
 
-/// Montgomery's step: a value congruent to `value / 2^256`, and at most P.
+/// Reads `N` big-endian coordinates.
+pub fn read_coordinates<M: Modulus, const N: usize>(bytes: &[u8]) -> Result<[Residue<M>; N], Error> {
+    if bytes.len() != 32 * N {
+        return Err(Error::WrongLength);
+    }
+    let mut coordinates = [Residue::ZERO; N];
+    for (coordinate, bytes) in coordinates.iter_mut().zip(bytes.as_chunks().0) {
+        *coordinate = Residue::from_bytes(bytes).ok_or(Error::OutOfRange)?;
+    }
+    Ok(coordinates)
+}
+
+/// Montgomery's step: a value congruent to `value / 2^256`, and at most P. Each round adds m·P, for the
+/// m = −value/P mod 2^64 that clears the low limb, and drops that limb.
 #[inline(always)]
 const fn divide_by_radix<M: Modulus>(value: &[u64; 4]) -> [u64; 4] {
     let mut rest = *value;
@@ -143,6 +157,12 @@ impl<M: Modulus> PartialEq for Residue<M> {
 }
 
 impl<M: Modulus> Eq for Residue<M> {}
+
+impl<M: Modulus> Zeroize for Residue<M> {
+    fn zeroize(&mut self) {
+        wipe_value(self);
+    }
+}
 
 impl Wide for WideResidue {
     #[inline(always)]
@@ -182,7 +202,7 @@ impl<M: Modulus> Ring for Residue<M> {
     }
 
     #[inline(always)]
-    fn add_lazy(&self, other: &Self) -> Self {
+    fn add_unreduced(&self, other: &Self) -> Self {
         // The prime leaves no spare bit.
         self.add(other)
     }
@@ -227,7 +247,7 @@ impl<M: Modulus> Ring for Residue<M> {
 
 impl<M: Modulus> Field for Residue<M> {
     type Modulus = M;
-    type Column = [Self; ENTRIES];
+    type Column = PlainColumn<M>;
 
     const LANES: usize = 1;
 
@@ -261,12 +281,12 @@ impl<M: Modulus> Field for Residue<M> {
         Self::from_montgomery(limbs::select(&self.0, &other.0, limbs::mask(mask & 1 == 1)))
     }
 
-    fn columns(table: &Table<M>) -> &[Self::Column] {
-        table.columns()
+    fn columns(columns: &Columns<M>) -> &[Self::Column] {
+        columns.plain()
     }
 
     fn lookup(columns: &[Self::Column], indices: &Indices, out: &mut [Self]) {
-        let masks: [u64; ENTRIES] = core::array::from_fn(|entry| limbs::mask(entry as u8 == indices[0]));
+        let masks: [u64; COLUMN_LEN] = core::array::from_fn(|entry| limbs::mask(entry as u8 == indices[0]));
         for (column, out) in columns.iter().zip(out) {
             let mut found = [0; 4];
             for (entry, mask) in column.iter().zip(masks) {

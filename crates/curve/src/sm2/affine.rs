@@ -2,12 +2,8 @@
 
 use smaccel_base::Error;
 
-use super::jacobian::Jacobian;
 use super::{B, Base, Fp, P};
-use crate::coords::Coords;
-use crate::element::read_coordinates;
-use crate::field::{Modulus, Ring};
-use crate::fixed_base::Entry;
+use crate::field::{Coords, Modulus, Ring, read_coordinates};
 use crate::limbs;
 
 /// A point, or (0, 0) for infinity where a function says so.
@@ -93,24 +89,4 @@ impl Point {
 
 fn y_squared_at(x: &Fp) -> Fp {
     x.square().mul(x).sub(&x.times(3)).add(&B)
-}
-
-impl<F: Base> Entry for Affine<F> {
-    type Sum = Jacobian<F>;
-
-    fn neg(&self) -> Self {
-        Self { x: self.x, y: self.y.neg() }
-    }
-
-    fn to_sum(&self) -> Jacobian<F> {
-        Jacobian { x: self.x, y: self.y, z: F::one() }
-    }
-
-    fn add_to(&self, sum: &Jacobian<F>) -> Jacobian<F> {
-        sum.add_distinct_affine(self)
-    }
-
-    fn add_to_any(&self, sum: &Jacobian<F>) -> Jacobian<F> {
-        sum.add_affine(self)
-    }
 }

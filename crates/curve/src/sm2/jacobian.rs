@@ -8,10 +8,9 @@ use alloc::vec::Vec;
 
 use super::Base;
 use super::affine::Affine;
-use crate::coords::Coords;
-use crate::field::{Wide, invert_nonzero};
-use crate::fixed_base::Entry;
-use crate::variable_base::Group;
+use crate::field::{Coords, Wide, invert_nonzero};
+use crate::multiply::Group;
+use crate::multiply::fixed_base::Entry;
 
 /// The point (x/z², y/z³), or infinity if z = 0.
 #[derive(Clone, Copy)]
@@ -85,6 +84,8 @@ impl<F: Base> Jacobian<F> {
     }
 
     /// Adds the point whose coordinates, over this one's denominators, are `x · scale` and `y · scale`.
+    ///
+    /// The result is x3 = rise² − run³ − 2·x1·run², y3 = rise(x1·run² − x3) − y1·run³ and z3 = z1·run.
     fn chord(&self, x: &F, y: &F, scale: &F) -> Self {
         outlined!(F, {
             let run = F::reduce(&x.mul_wide(scale).sub(&self.x.widen()));
@@ -96,14 +97,15 @@ impl<F: Base> Jacobian<F> {
         })
     }
 
-    /// With the slope's numerator as 3(x − z²)(x + z²). In a run of doublings, copying each result would stall on
-    /// its stores.
+    /// With m = 3(x − z²)(x + z²) and s = 4xy², the double is x3 = m² − 2s, y3 = m(s − x3) − 8y⁴ and z3 = 2yz.
+    ///
+    /// In a series of doublings, copying each result would stall on its stores.
     pub fn double_in_place(&mut self) {
         let Self { x, y, z } = self;
         outlined!(F, {
             let (zz, twice_y) = (z.square(), y.add_lazy(y));
             let two_yy = twice_y.mul(y);
-            let third = x.sub(&zz).mul_wide(&x.add_lazy(&zz));
+            let third = x.add_lazy(&zz).mul_wide(&x.sub(&zz));
             let (slope, scaled_x) = (F::reduce(&third.double().add(&third)), two_yy.add_lazy(&two_yy).mul(x));
             *x = F::reduce(&slope.square_wide().sub(&scaled_x.widen().double()));
             *z = twice_y.mul(z);
@@ -137,5 +139,25 @@ impl<F: Base> Group for Jacobian<F> {
 
     fn neg(&self) -> Self {
         Self { y: self.y.neg(), ..*self }
+    }
+}
+
+impl<F: Base> Entry for Affine<F> {
+    type Sum = Jacobian<F>;
+
+    fn neg(&self) -> Self {
+        Self { x: self.x, y: self.y.neg() }
+    }
+
+    fn to_sum(&self) -> Jacobian<F> {
+        Jacobian { x: self.x, y: self.y, z: F::one() }
+    }
+
+    fn add_to(&self, sum: &Jacobian<F>) -> Jacobian<F> {
+        sum.add_distinct_affine(self)
+    }
+
+    fn add_to_any(&self, sum: &Jacobian<F>) -> Jacobian<F> {
+        sum.add_affine(self)
     }
 }

@@ -1,13 +1,15 @@
 //! The curve of GM/T 0003.5: y² = x³ − 3x + b, of prime order.
 
 mod affine;
+#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+mod cross_lane;
 mod jacobian;
+#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
+mod ladder;
 mod multiply;
 mod odd_multiples;
 #[cfg(feature = "test-hooks")]
 mod solinas;
-#[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
-mod spread;
 #[cfg(feature = "test-hooks")]
 pub mod steps;
 #[cfg(test)]
@@ -17,6 +19,7 @@ pub use affine::Point;
 pub use multiply::{base_mul_each, generator_table_bytes, mul_each, shared_point_each, sum_has_x_each};
 
 use crate::field::{Field, Modulus, Residue};
+use crate::isa::Isa;
 use crate::limbs;
 
 #[derive(Clone, Copy)]
@@ -65,3 +68,8 @@ macro_rules! across_sm2_lanes {
 }
 
 use across_sm2_lanes;
+
+/// The items that `isa` works on at once.
+pub fn lanes(isa: Isa) -> usize {
+    across_sm2_lanes!(isa, 1, |F, items| items.map(|_| F::LANES))[0]
+}

@@ -7,15 +7,14 @@ use super::affine::{Affine, Point};
 use super::jacobian::{Denominator, Jacobian};
 use super::odd_multiples::OddMultiples;
 use super::{Base, Fp, N, P, Scalar, across_sm2_lanes};
-use crate::coords::Coords;
-use crate::field::{Mask, Modulus, Ring};
-use crate::fixed_base::{Entry, Table};
-use crate::isa::{Isa, PerLane};
-use crate::items::each;
+use crate::field::{Coords, Mask, Modulus, Ring};
+use crate::isa::Isa;
+use crate::items::{PerLane, each};
 use crate::limbs;
-use crate::precomputed::{Budget, Precomputed};
-use crate::recode::{Digit, Digits, naf_vartime, odd_windows};
-use crate::variable_base::{Group, scan};
+use crate::multiply::fixed_base::{Entry, Table};
+use crate::multiply::precomputed::{Budget, Precomputed};
+use crate::multiply::recode::{Digit, Digits, naf_vartime, odd_windows};
+use crate::multiply::{Group, scan};
 
 const WINDOW_BITS: usize = 5;
 const WINDOWS: usize = 256usize.div_ceil(WINDOW_BITS);
@@ -31,7 +30,7 @@ fn build_generator_table() -> Table<P> {
 
 /// The table as the kernels read it.
 pub fn generator_table_bytes() -> &'static [u8] {
-    bytemuck::cast_slice(GENERATOR_TABLE.force(build_generator_table).columns())
+    GENERATOR_TABLE.force(build_generator_table).as_bytes()
 }
 
 fn sum_windows<F: Base>(base: &Jacobian<F>, digits: &[Digit]) -> Jacobian<F> {
@@ -90,21 +89,21 @@ fn base_mul<F: Base>(scalars: &[Scalar]) -> Jacobian<F> {
     }
 }
 
-fn spread_base_mul(isa: Isa, scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
+fn cross_lane_base_mul(isa: Isa, scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
     if_few!(isa, P, scalars.len(), |F, i| match GENERATOR_TABLE.after_uses(1, build_generator_table) {
-        Some(table) => super::spread::base_mul::<F>(table, &scalars[i]),
-        None => super::spread::mul::<F>(&Point::GENERATOR, &scalars[i]),
+        Some(table) => super::cross_lane::base_mul::<F>(table, &scalars[i]),
+        None => super::ladder::mul::<F>(&Point::GENERATOR, &scalars[i]),
     })
 }
 
 #[cfg_attr(not(any(target_arch = "x86_64", feature = "test-hooks")), allow(unused_variables))]
-fn spread_mul(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
-    if_few!(isa, P, scalars.len(), |F, i| super::spread::mul::<F>(&bases[i], &scalars[i]))
+fn ladder_mul(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
+    if_few!(isa, P, scalars.len(), |F, i| super::ladder::mul::<F>(&bases[i], &scalars[i]))
 }
 
 /// `[k]G` for each scalar.
 pub fn base_mul_each(isa: Isa, scalars: &[Scalar]) -> PerLane<Point> {
-    if let Some(multiples) = spread_base_mul(isa, scalars) {
+    if let Some(multiples) = cross_lane_base_mul(isa, scalars) {
         return multiples.into_iter().map(Jacobian::to_affine).collect();
     }
     across_sm2_lanes!(isa, scalars.len(), |F, items| {
@@ -114,7 +113,7 @@ pub fn base_mul_each(isa: Isa, scalars: &[Scalar]) -> PerLane<Point> {
 
 /// `[k]base` for each pair.
 pub fn mul_each(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> PerLane<Point> {
-    if let Some(multiples) = spread_mul(isa, bases, scalars) {
+    if let Some(multiples) = ladder_mul(isa, bases, scalars) {
         return multiples.into_iter().map(Jacobian::to_affine).collect();
     }
     across_sm2_lanes!(isa, bases.len(), |F, items| {
@@ -125,7 +124,7 @@ pub fn mul_each(isa: Isa, bases: &[Point], scalars: &[Scalar]) -> PerLane<Point>
 
 /// Whether `[s]G + [t]point` is finite, and has an x that is `x` modulo N. All inputs are public.
 pub fn sum_has_x_each(isa: Isa, s: &[Scalar], t: &[Scalar], points: &[Point], x: &[Scalar]) -> PerLane<bool> {
-    if let Some((first, second)) = spread_base_mul(isa, s).zip(spread_mul(isa, points, t)) {
+    if let Some((first, second)) = cross_lane_base_mul(isa, s).zip(ladder_mul(isa, points, t)) {
         return each(x.len(), |i| has_x_vartime(&first[i].add(&second[i]), &x[i].to_integer()));
     }
     let sums = across_sm2_lanes!(isa, points.len(), |F, items| {

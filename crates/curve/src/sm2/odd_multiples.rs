@@ -1,11 +1,12 @@
 //! P, 3P, 5P and so on, over one z. That makes them cheaper to build, to scan and to add.
 
+use smaccel_base::internals::wipe;
+
 use super::Base;
 use super::affine::Affine;
 use super::jacobian::{Denominator, Jacobian};
-use crate::coords::wipe;
 use crate::field::Wide;
-use crate::variable_base::Group;
+use crate::multiply::Group;
 
 pub struct OddMultiples<F: Base, const COUNT: usize> {
     pub numerators: [Affine<F>; COUNT],
@@ -20,7 +21,7 @@ impl<F: Base, const COUNT: usize> OddMultiples<F, COUNT> {
         let mut numerators = [rescaled(&Affine { x: base.x, y: base.y }, &base.y.double()); COUNT];
         let mut ratios = [F::zeroed(); COUNT];
         for i in 1..COUNT {
-            (numerators[i], ratios[i]) = add_over_same_z(&mut step, &numerators[i - 1]);
+            (numerators[i], ratios[i]) = add_co_z(&mut step, &numerators[i - 1]);
         }
         let mut ratio = F::one();
         for i in (1..COUNT).rev() {
@@ -46,9 +47,11 @@ fn rescaled<F: Base>(point: &Affine<F>, ratio: &F) -> Affine<F> {
     })
 }
 
-/// Meloni's addition, in four products and two squares. It gives the sum and the factor by which z grew, and brings
-/// `step` to that z.
-fn add_over_same_z<F: Base>(step: &mut Affine<F>, other: &Affine<F>) -> (Affine<F>, F) {
+/// Co-Z addition, in four products and two squares. With a = x1·run² and b = x2·run², the sum is x3 = rise² − a − b
+/// and y3 = rise(a − x3) − y1(b − a), over z·run.
+///
+/// It gives the sum and that factor of z, and brings `step` to the new z.
+fn add_co_z<F: Base>(step: &mut Affine<F>, other: &Affine<F>) -> (Affine<F>, F) {
     outlined!(F, {
         let (run, rise) = (other.x.sub(&step.x), other.y.sub(&step.y));
         let run_squared = run.square();

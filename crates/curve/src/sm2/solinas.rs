@@ -1,12 +1,13 @@
 //! SM2's field without Montgomery form: a product is reduced by sums of its 32-bit words.
 //!
+//! The sums and the one subtraction follow Algorithms 3 and 4 of Qiao and others, DOI 10.11897/SP.J.1016.2025.00463.
+//!
 //! It measures slower than Montgomery's method on this prime, so only tests and benchmarks select it.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::{Fp, P};
-use crate::field::{Field, Indices, Mask, Modulus, Ring, Wide};
-use crate::fixed_base::Table;
+use crate::field::{Columns, Field, Indices, Mask, Modulus, Ring, Wide};
 use crate::limbs;
 
 /// An integer below P. Linear operations are the same in either form, so it borrows `Fp`'s.
@@ -88,7 +89,7 @@ impl Ring for Solinas {
         Self(self.0.times(factor))
     }
 
-    fn add_lazy(&self, other: &Self) -> Self {
+    fn add_unreduced(&self, other: &Self) -> Self {
         self.add(other)
     }
 
@@ -143,8 +144,8 @@ impl Field for Solinas {
         Self(self.0.blend(&other.0, mask))
     }
 
-    fn columns(table: &Table<P>) -> &[Self::Column] {
-        table.columns()
+    fn columns(columns: &Columns<P>) -> &[Self::Column] {
+        columns.plain()
     }
 
     fn lookup(columns: &[Self::Column], indices: &Indices, out: &mut [Self]) {

@@ -4,13 +4,12 @@ use super::affine::{Affine, Point};
 use super::jacobian::Jacobian;
 use super::multiply::{mul, mul_digits_vartime};
 use super::{Base, Fp, Scalar, across_sm2_lanes};
-use crate::coords::Coords;
-use crate::field::Ring;
-use crate::fixed_base::Entry;
+use crate::field::{Coords, Ring};
 use crate::isa::Isa;
 use crate::limbs;
-use crate::recode::naf_vartime;
-use crate::variable_base::Group;
+use crate::multiply::Group;
+use crate::multiply::fixed_base::Entry;
+use crate::multiply::recode::naf_vartime;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {

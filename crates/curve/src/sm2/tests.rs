@@ -6,20 +6,16 @@ use super::affine::Affine;
 use super::jacobian::Jacobian;
 use super::steps::{Recoding, multiple};
 use super::*;
-use crate::coords::Coords;
-use crate::field::Ring;
-use crate::fixed_base::Entry;
-use crate::isa::{Isa, PerLane};
-use crate::recode::naf_vartime;
+use crate::field::{Coords, Ring};
+use crate::isa::Isa;
+use crate::items::PerLane;
+use crate::multiply::Group;
+use crate::multiply::fixed_base::Entry;
+use crate::multiply::recode::naf_vartime;
 use crate::tests::fields::prime_field_laws;
-use crate::tests::{big, element, value};
-use crate::variable_base::Group;
+use crate::tests::{big, element, isas, value};
 
 const INFINITY: Point = Point { x: Fp::ZERO, y: Fp::ZERO };
-
-fn isas() -> Vec<Isa> {
-    [crate::tests::isas(), vec![Isa::SOLINAS]].concat()
-}
 
 /// The textbook's affine law, with its special cases.
 fn plain_add(a: Point, b: Point) -> Point {
@@ -147,7 +143,7 @@ fn scalars_that_wrap_around_the_order_are_right() {
     let top_windows =
         (1..32u64).step_by(2).map(|digit| Scalar::from_integer(&[0, 0, 0, 1 << 61]).times(digit as u8));
     let scalars: Vec<_> = small.chain(top_windows).flat_map(|k| [k, k.neg()]).collect();
-    // A pair is spread over the lanes, by other formulas.
+    // A pair takes the ladder and the cross-lane sums.
     let groups = scalars.chunks(8).chain(scalars.chunks(2));
     groups.for_each(|scalars| assert_multiples_are_right(Point::GENERATOR, scalars));
 }

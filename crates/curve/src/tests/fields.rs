@@ -3,14 +3,13 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::{big, element, isas, residue, value};
-use crate::coords::Coords;
-use crate::field::{Field, Modulus, Residue, Ring, Wide, invert_all};
-use crate::fq::{Base, Fq, GAMMA, Q};
-use crate::fq2::Fq2;
-use crate::fq6::Fq6;
-use crate::fq12::{Fq12, POWER_OF_W};
-use crate::isa::PerLane;
-use crate::scalar::{N, Scalar};
+use crate::field::{Coords, Field, Modulus, Residue, Ring, Wide, invert_all};
+use crate::items::PerLane;
+use crate::sm9::fq::{Base, Fq, GAMMA, Q};
+use crate::sm9::fq2::Fq2;
+use crate::sm9::fq6::Fq6;
+use crate::sm9::fq12::{Fq12, POWER_OF_W};
+use crate::sm9::scalar::{N, Scalar};
 
 /// Fq12 as plain polynomials modulo w¹² + 2: the reference for the whole tower.
 #[derive(Clone, Debug, PartialEq)]

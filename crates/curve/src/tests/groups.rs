@@ -6,21 +6,20 @@ use proptest::prelude::*;
 use smaccel_base::Error;
 
 use super::{big, element, isas, value};
-use crate::coords::Coords;
-use crate::element::Element;
-use crate::field::{Modulus, Ring};
-use crate::fixed_base::Table;
-use crate::fq::{Fq, Q, T};
-use crate::fq12::Fq12;
-use crate::g1::{G1, G1Sum};
-use crate::g2::G2;
-use crate::gt::{Cyclotomic, Gt};
+use crate::field::{Coords, Modulus, Ring};
 use crate::isa::Isa;
-use crate::pairing::pairing_each;
-use crate::point::Projective;
-use crate::recode::{GLS, GLV, Lattice};
-use crate::scalar::{N, Scalar};
-use crate::variable_base::Group;
+use crate::multiply::Group;
+use crate::multiply::fixed_base::Table;
+use crate::sm9::cyclotomic::{Cyclotomic, Gt};
+use crate::sm9::element::Element;
+use crate::sm9::fq::{Fq, Q, T};
+use crate::sm9::fq12::Fq12;
+use crate::sm9::g1::{G1, G1Sum};
+use crate::sm9::g2::G2;
+use crate::sm9::lattice::{GLS, GLV, Lattice};
+use crate::sm9::pairing::pairing_each;
+use crate::sm9::point::Projective;
+use crate::sm9::scalar::{N, Scalar};
 
 pub fn gt_generator() -> Gt {
     pairing_each(Isa::PORTABLE, &[G1::GENERATOR], &[G2::GENERATOR])[0]
@@ -147,7 +146,7 @@ fn gt_refuses_one_and_elements_of_order_thirteen() {
     let seed = Polynomial(core::array::from_fn(|i| BigUint::from(i * i + 3)));
     let small = seed.pow(&((big(&Q::P).pow(12) - 1u8) / 13u8));
     assert!(small != Polynomial::one() && small.pow(&13u8.into()) == Polynomial::one());
-    let small = Gt::from_coords(|i| super::residue(&small.0[crate::fq12::POWER_OF_W[i]]));
+    let small = Gt::from_coords(|i| super::residue(&small.0[crate::sm9::fq12::POWER_OF_W[i]]));
     for outsider in [small, small.mul(&gt_generator())] {
         assert_eq!(Gt::from_bytes(&outsider.to_bytes()).err(), Some(Error::NotInSubgroup));
     }

@@ -2,11 +2,14 @@
 
 pub mod fields;
 mod groups;
+#[path = "../../../../tests/common/hardware.rs"]
+mod hardware;
+mod isa;
+mod layers;
 mod pairing;
 mod tables;
 
-use std::io::Write;
-use std::sync::Once;
+use std::sync::LazyLock;
 
 use num_bigint::BigUint;
 use proptest::prelude::*;
@@ -15,19 +18,9 @@ use crate::field::{Modulus, Residue};
 use crate::isa::Isa;
 
 pub fn isas() -> Vec<Isa> {
-    static NOTICE: Once = Once::new();
-    NOTICE.call_once(|| {
-        for (name, _) in
-            [("MULX", Isa::mulx()), ("IFMA", Isa::ifma())].iter().filter(|(_, isa)| isa.is_none())
-        {
-            // Straight to the stream, which the test harness does not capture.
-            writeln!(std::io::stderr().lock(), "NOT RUN: the {name} field, which this CPU lacks").unwrap();
-        }
-    });
-    [Some(Isa::PORTABLE), Some(Isa::ARRAY), Isa::mulx(), Isa::ifma(), Isa::neon()]
-        .into_iter()
-        .flatten()
-        .collect()
+    static HERE: LazyLock<Vec<Isa>> =
+        LazyLock::new(|| hardware::present(Isa::all().map(|(name, _, isa)| (name, isa))));
+    HERE.clone()
 }
 
 pub fn big(limbs: &[u64]) -> BigUint {

@@ -5,18 +5,19 @@ use proptest::prelude::*;
 use super::fields::Polynomial;
 use super::groups::gt_generator;
 use super::{big, element, isas, value};
-use crate::element::Element;
 use crate::field::{Modulus, Ring};
-use crate::fixed_base::Entry;
-use crate::fq::{Q, T};
-use crate::g1::{G1, G1Sum};
-use crate::g2::G2;
-use crate::gt::Gt;
-use crate::isa::{Isa, PerLane};
-use crate::pairing::{pairing_each, pairing_product_each, stored_pairing_each};
-use crate::scalar::{N, Scalar};
-use crate::stored_lines::StoredLines;
-use crate::variable_base::Group;
+use crate::isa::Isa;
+use crate::items::PerLane;
+use crate::multiply::Group;
+use crate::multiply::fixed_base::Entry;
+use crate::sm9::cyclotomic::Gt;
+use crate::sm9::element::Element;
+use crate::sm9::fq::{Q, T};
+use crate::sm9::g1::{G1, G1Sum};
+use crate::sm9::g2::G2;
+use crate::sm9::pairing::{pairing_each, pairing_product_each, stored_pairing_each};
+use crate::sm9::scalar::{N, Scalar};
+use crate::sm9::stored_lines::StoredLines;
 
 /// The textbook pairing: affine points, binary digits, dense products and one plain power.
 fn plain_pairing(p: &G1, q: &G2) -> Polynomial {

@@ -36,15 +36,15 @@ fn shared_points(isa: Isa, points: &[Point], scalars: &[Scalar]) -> Secrets<Shar
 }
 
 /// t = KDF(x2 ‖ y2).
-fn derive_streams<'a>(shared: &[Shared], outputs: impl IntoIterator<Item = &'a mut [u8]>) {
-    let mut hashers = Hasher::many(shared.len(), &[]);
+fn derive_streams<'a>(isa: Isa, shared: &[Shared], outputs: impl IntoIterator<Item = &'a mut [u8]>) {
+    let mut hashers = Hasher::many(isa.sm3(), shared.len(), &[]);
     update_each(&mut hashers, |i| shared[i].as_flattened());
     derive_each(&hashers, outputs);
 }
 
 /// C3 = SM3(x2 ‖ M ‖ y2).
-fn tags<'a>(shared: &[Shared], message: impl Fn(usize) -> &'a [u8]) -> Secrets<[u8; 32]> {
-    let mut hashers = Hasher::many(shared.len(), &[]);
+fn tags<'a>(isa: Isa, shared: &[Shared], message: impl Fn(usize) -> &'a [u8]) -> Secrets<[u8; 32]> {
+    let mut hashers = Hasher::many(isa.sm3(), shared.len(), &[]);
     update_each(&mut hashers, |i| &shared[i][0]);
     update_each(&mut hashers, message);
     update_each(&mut hashers, |i| &shared[i][1]);
@@ -64,8 +64,8 @@ pub fn encrypt_each(
         let c1 = base_mul_each(isa, &k); // A2
         let shared = shared_points(isa, &each(count, |i| items[pending[i]].0.point), &k); // A4
         let mut bodies = each(count, |i| vec![0; TAG_LEN + message(i).len()]);
-        derive_streams(&shared, bodies.iter_mut().map(|body| &mut body[TAG_LEN..])); // A5
-        let c3 = tags(&shared, message); // A7
+        derive_streams(isa, &shared, bodies.iter_mut().map(|body| &mut body[TAG_LEN..])); // A5
+        let c3 = tags(isa, &shared, message); // A7
         let finish = |(i, mut body): (usize, Vec<u8>)| match lens[pending[i]] {
             Err(error) => Some(Err(error)),
             Ok(_) if declassify(is_all_zero(&body[TAG_LEN..])) => None,
@@ -85,11 +85,11 @@ pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u
     let shared = shared_points(isa, &each(count, |i| items[i].1.c1), &secrets(count, |i| items[i].0.d)); // B3
     let parts = each(count, |i| items[i].1.c2_and_c3());
     let mut messages = each(count, |i| Zeroizing::new(vec![0; parts[i].0.len()]));
-    derive_streams(&shared, messages.iter_mut().map(|stream| &mut stream[..])); // B4
+    derive_streams(isa, &shared, messages.iter_mut().map(|stream| &mut stream[..])); // B4
     let unmasked = each(count, |i| is_all_zero(&messages[i]));
     messages.iter_mut().zip(&parts).for_each(|(message, (c2, _))| xor(message, c2)); // B5
 
-    let expected = tags(&shared, |i| &messages[i]); // B6
+    let expected = tags(isa, &shared, |i| &messages[i]); // B6
     each(count, |i| {
         if declassify(!unmasked[i] & bool::from(expected[i].ct_eq(parts[i].1))) {
             return Ok(core::mem::take(&mut *messages[i]));
@@ -97,7 +97,7 @@ pub fn decrypt_each(isa: Isa, items: &[DecryptItem<'_>]) -> PerLane<Result<Vec<u
         let is_swapped = items[i].1.swapped().is_some_and(|(c2, c3)| {
             xor(&mut messages[i], parts[i].0);
             xor(&mut messages[i], c2);
-            declassify(!unmasked[i] & bool::from(tags(&shared[i..=i], |_| &messages[i])[0].ct_eq(c3)))
+            declassify(!unmasked[i] & bool::from(tags(isa, &shared[i..=i], |_| &messages[i])[0].ct_eq(c3)))
         });
         Err(if is_swapped { Error::SwappedLayout } else { Error::DecryptionFailed })
     })

@@ -65,25 +65,25 @@ fn agree(isa: Isa, role: usize, sides: &[FinishItem<'_>]) -> PerLane<Result<Agre
         if role == INITIATOR { [own, peer] } else { [peer, own] }
     }
     let (own_z, peer_z) =
-        (z_each(&each(count, |i| &sides[i].1.public)), z_each(&each(count, |i| sides[i].2)));
+        (z_each(isa, &each(count, |i| &sides[i].1.public)), z_each(isa, &each(count, |i| sides[i].2)));
     let z = each(count, |i| in_order(role, own_z[i], peer_z[i]));
     let sent =
         each(count, |i| in_order(role, &sides[i].0.point, sides[i].3).map(|point| point.0.to_coordinates()));
 
-    let mut hashers = Hasher::many(count, &[]);
+    let mut hashers = Hasher::many(isa.sm3(), count, &[]);
     update_each(&mut hashers, |i| shared[i].as_flattened());
     update_each(&mut hashers, |i| z[i].as_flattened());
     let lens = each(count, |i| usable_key_len(sides[i].4));
     let mut keys = each(count, |i| zeroed_key(lens[i].unwrap_or(0)));
     derive_each(&hashers, keys.iter_mut().map(key_bytes_mut));
 
-    let mut hashers = Hasher::many(count, &[]);
+    let mut hashers = Hasher::many(isa.sm3(), count, &[]);
     update_each(&mut hashers, |i| &shared[i][0]);
     update_each(&mut hashers, |i| z[i].as_flattened());
     update_each(&mut hashers, |i| sent[i].as_flattened().as_flattened());
     let inner = Zeroizing::new(finalize_each(hashers));
     let confirmations = [3, 2].map(|prefix| {
-        let mut hashers = Hasher::many(count, &[prefix]);
+        let mut hashers = Hasher::many(isa.sm3(), count, &[prefix]);
         update_each(&mut hashers, |i| &shared[i][1]);
         update_each(&mut hashers, |i| &inner[i]);
         Zeroizing::new(finalize_each(hashers))

@@ -16,25 +16,26 @@ pub fn identity_prefix(identity: &[u8]) -> Vec<u8> {
     [&(8 * identity.len() as u16).to_be_bytes(), identity, curve.as_flattened()].concat()
 }
 
-pub(crate) fn identity_hashes(identity: &[u8], points: &[Point]) -> PerLane<[u8; 32]> {
+pub(crate) fn identity_hashes(isa: Isa, identity: &[u8], points: &[Point]) -> PerLane<[u8; 32]> {
     let coordinates = each(points.len(), |i| points[i].to_coordinates());
     let mut hashers = match identity {
         DEFAULT_IDENTITY => {
             static PREFIX: OnceBox<Hasher> = OnceBox::new();
-            let prefix = PREFIX.get_or_init(|| only(Hasher::many(1, &identity_prefix(identity))).into());
-            each(points.len(), |_| prefix.clone())
+            let prefix =
+                PREFIX.get_or_init(|| only(Hasher::many(isa.sm3(), 1, &identity_prefix(identity))).into());
+            prefix.copies(isa.sm3(), points.len())
         }
-        _ => Hasher::many(points.len(), &identity_prefix(identity)),
+        _ => Hasher::many(isa.sm3(), points.len(), &identity_prefix(identity)),
     };
     update_each(&mut hashers, |i| coordinates[i].as_flattened());
     finalize_each(hashers)
 }
 
 /// Each key's Z, hashed now if the key does not keep it.
-pub(crate) fn z_each(keys: &[&PublicKey]) -> PerLane<[u8; 32]> {
+pub(crate) fn z_each(isa: Isa, keys: &[&PublicKey]) -> PerLane<[u8; 32]> {
     let unhashed: PerLane<Point> = keys.iter().filter(|key| key.z.is_none()).map(|key| key.point).collect();
     let mut hashed =
-        if unhashed.is_empty() { PerLane::new() } else { identity_hashes(DEFAULT_IDENTITY, &unhashed) };
+        if unhashed.is_empty() { PerLane::new() } else { identity_hashes(isa, DEFAULT_IDENTITY, &unhashed) };
     each(keys.len(), |i| keys[i].z.unwrap_or_else(|| hashed.remove(0)))
 }
 
@@ -49,7 +50,7 @@ pub fn generate_each(isa: Isa, count: usize, streams: Streams<'_>) -> PerLane<Pr
 /// Adds what a key keeps to each d.
 pub(crate) fn complete_each(isa: Isa, private: &[Scalar]) -> PerLane<PrivateKey> {
     let points = declassify(base_mul_each(isa, private));
-    let z = identity_hashes(DEFAULT_IDENTITY, &points);
+    let z = identity_hashes(isa, DEFAULT_IDENTITY, &points);
     let mut factors = secrets(private.len(), |i| private[i].add(&Scalar::ONE));
     invert_all(&mut factors);
     each(private.len(), |i| PrivateKey {

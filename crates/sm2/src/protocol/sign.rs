@@ -21,8 +21,8 @@ pub enum Entropy {
 }
 
 /// e = SM3(Z ‖ M) (A1, A2).
-pub fn digest_each(keys: &[&PublicKey], messages: &[&[u8]]) -> PerLane<[u8; 32]> {
-    let (z, mut hashers) = (z_each(keys), Hasher::many(keys.len(), &[]));
+pub fn digest_each(isa: Isa, keys: &[&PublicKey], messages: &[&[u8]]) -> PerLane<[u8; 32]> {
+    let (z, mut hashers) = (z_each(isa, keys), Hasher::many(isa.sm3(), keys.len(), &[]));
     update_each(&mut hashers, |i| &z[i]);
     update_each(&mut hashers, |i| messages[i]);
     finalize_each(hashers)
@@ -39,6 +39,7 @@ pub fn integer_as_digest(integer: &[u8]) -> [u8; 32] {
 
 /// SM3(domain ‖ d ‖ e ‖ 32 bytes of the item's stream, or of zeros).
 fn nonce_bindings(
+    isa: Isa,
     keys: &[&PrivateKey],
     digests: &[[u8; 32]],
     entropy: Entropy,
@@ -51,7 +52,7 @@ fn nonce_bindings(
         }
         input
     });
-    let mut hashers = Hasher::many(keys.len(), &[]);
+    let mut hashers = Hasher::many(isa.sm3(), keys.len(), &[]);
     update_each(&mut hashers, |i| inputs[i].as_flattened());
     Zeroizing::new(finalize_each(hashers))
 }
@@ -63,7 +64,7 @@ pub fn sign_each(
     entropy: Entropy,
     streams: Streams<'_>,
 ) -> PerLane<Signature> {
-    let bindings = nonce_bindings(keys, digests, entropy, streams);
+    let bindings = nonce_bindings(isa, keys, digests, entropy, streams);
     with_retries(keys.len(), |items, attempt| {
         let k = secrets(items.len(), |i| draw_bound_nonce(streams, items[i], attempt, &bindings[items[i]])); // A3
         let points = base_mul_each(isa, &k); // A4

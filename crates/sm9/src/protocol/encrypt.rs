@@ -60,8 +60,12 @@ pub fn hmac_sm3(key: &[u8], message: &[u8]) -> [u8; 32] {
 }
 
 /// The tag of each C2 under its K2.
-fn tags<'a>(count: usize, item: impl Fn(usize) -> (Cipher, &'a [u8], &'a [u8])) -> PerLane<[u8; 32]> {
-    let (items, mut hashers) = (each(count, item), Hasher::many(count, &[]));
+fn tags<'a>(
+    isa: Isa,
+    count: usize,
+    item: impl Fn(usize) -> (Cipher, &'a [u8], &'a [u8]),
+) -> PerLane<[u8; 32]> {
+    let (items, mut hashers) = (each(count, item), Hasher::many(isa.sm3(), count, &[]));
     update_each(&mut hashers, |i| if items[i].0 == Cipher::Stream { items[i].1 } else { &[] });
     update_each(&mut hashers, |i| items[i].2);
     let mut tags = finalize_each(hashers);
@@ -74,9 +78,9 @@ fn tags<'a>(count: usize, item: impl Fn(usize) -> (Cipher, &'a [u8], &'a [u8])) 
 }
 
 /// Hashers that have read the KDF's input C ‖ w ‖ ID.
-fn kdf_inputs(points: &[G1], w: PerLane<Gt>, identities: &[&[u8]]) -> Hashers {
+fn kdf_inputs(isa: Isa, points: &[G1], w: PerLane<Gt>, identities: &[&[u8]]) -> Hashers {
     let (points, w) = (each(points.len(), |i| points[i].to_coordinates()), encode(w));
-    let mut hashers = Hasher::many(points.len(), &[]);
+    let mut hashers = Hasher::many(isa.sm3(), points.len(), &[]);
     update_each(&mut hashers, |i| &points[i]);
     update_each(&mut hashers, |i| &w[i]);
     update_each(&mut hashers, |i| identities[i]);
@@ -92,14 +96,14 @@ fn encapsulate_into(
     spare: usize,
     streams: Streams<'_>,
 ) -> PerLane<G1> {
-    let h1 = hash_identities(identities, master.hid()); // A1
+    let h1 = hash_identities(isa, identities, master.hid()); // A1
     with_retries(keys.len(), |items, attempt| {
         let count = items.len();
         let r = secrets(count, |i| draw_nonce(streams, items[i], attempt)); // A2
         let c = mul_identity_points(isa, master, &each(count, |i| h1[items[i]]), &r); // A3
         let w = master.g().mul_each(isa, &r); // A4, A5
         let pending = keys.iter_mut().enumerate().filter(|(item, _)| items.contains(item));
-        let inputs = kdf_inputs(&c, w, &each(count, |i| identities[items[i]]));
+        let inputs = kdf_inputs(isa, &c, w, &each(count, |i| identities[items[i]]));
         derive_each(&inputs, pending.map(|(_, key)| &mut **key)); // A6
         each(count, |i| {
             let checked = &keys[items[i]][..keys[items[i]].len() - spare];
@@ -150,7 +154,7 @@ pub fn encrypt_each(
     for (i, body) in bodies.iter_mut().enumerate() {
         xor(body, &items[i].1[..lens[i].unwrap_or(0)]);
     }
-    let c3 = tags(items.len(), |i| {
+    let c3 = tags(isa, items.len(), |i| {
         let (c2, k2) = bodies[i].split_at(bodies[i].len() - TAG_KEY_LEN);
         (cipher, c2, k2)
     }); // A7
@@ -168,7 +172,7 @@ pub fn decapsulate_each(isa: Isa, items: &[DecapsulateItem<'_>]) -> PerLane<Resu
     let c = each(count, |i| items[i].2.0);
     let w = pair_with_keys(isa, &c, &each(count, |i| &items[i].0.point)); // B2
     let mut keys = each(count, |i| zeroed_key(lens[i].unwrap_or(0)));
-    derive_each(&kdf_inputs(&c, w, &each(count, |i| items[i].1)), keys.iter_mut().map(key_bytes_mut)); // B3
+    derive_each(&kdf_inputs(isa, &c, w, &each(count, |i| items[i].1)), keys.iter_mut().map(key_bytes_mut)); // B3
     let checked = |key: SharedKey| {
         if declassify(is_all_zero(key.as_bytes())) { Err(Error::DecryptionFailed) } else { Ok(key) }
     };
@@ -193,9 +197,12 @@ pub fn decrypt_each(
     let mut keys = each(count, |i| {
         Zeroizing::new(vec![0; if is_stream(i) { c2[i].len() + TAG_KEY_LEN } else { BLOCK_KEYS_LEN }])
     });
-    derive_each(&kdf_inputs(&c1, w, &each(count, |i| items[i].1)), keys.iter_mut().map(|key| &mut key[..])); // B3
+    derive_each(
+        &kdf_inputs(isa, &c1, w, &each(count, |i| items[i].1)),
+        keys.iter_mut().map(|key| &mut key[..]),
+    ); // B3
 
-    let tags = Zeroizing::new(tags(count, |i| (items[i].2.cipher, c2[i], &keys[i][c2[i].len()..]))); // B4
+    let tags = Zeroizing::new(tags(isa, count, |i| (items[i].2.cipher, c2[i], &keys[i][c2[i].len()..]))); // B4
     each(count, |i| {
         fits[i]?;
         if !is_stream(i) {

@@ -37,7 +37,7 @@ fn ephemeral_keys(
     streams: Streams<'_>,
 ) -> (Secrets<Scalar>, PerLane<G1>) {
     let nonces = secrets(peers.len(), |i| draw_nonce(streams, i, 0));
-    let points = mul_identity_points(isa, master, &hash_identities(peers, master.hid()), &nonces);
+    let points = mul_identity_points(isa, master, &hash_identities(isa, peers, master.hid()), &nonces);
     (nonces, points)
 }
 
@@ -106,19 +106,19 @@ fn agree(
         update_each(hashers, |i| points[i].as_flattened());
     };
 
-    let mut hashers = Hasher::many(count, &[]);
+    let mut hashers = Hasher::many(isa.sm3(), count, &[]);
     read_parties(&mut hashers);
     [g1, g2, &g3].into_iter().for_each(|g| update_each(&mut hashers, |i| &g[i]));
     let lens = each(count, |i| usable_key_len(sides[i].key_len));
     let mut keys = each(count, |i| zeroed_key(lens[i].unwrap_or(0)));
     derive_each(&hashers, keys.iter_mut().map(key_bytes_mut));
 
-    let mut hashers = Hasher::many(count, &[]);
+    let mut hashers = Hasher::many(isa.sm3(), count, &[]);
     [g2, &g3].into_iter().for_each(|g| update_each(&mut hashers, |i| &g[i]));
     read_parties(&mut hashers);
     let inner = Zeroizing::new(finalize_each(hashers));
     let confirmations = [0x83, 0x82].map(|prefix| {
-        let mut hashers = Hasher::many(count, &[prefix]);
+        let mut hashers = Hasher::many(isa.sm3(), count, &[prefix]);
         update_each(&mut hashers, |i| &g1[i]);
         update_each(&mut hashers, |i| &inner[i]);
         Zeroizing::new(finalize_each(hashers))

@@ -19,7 +19,7 @@ pub fn extract_each<S: Scheme>(
     identities: &[&[u8]],
 ) -> PerLane<Result<UserKey<S>, Error>> {
     let (count, secret) = (identities.len(), &master.secret.0);
-    let h1 = hash_identities(identities, public.hid());
+    let h1 = hash_identities(isa, identities, public.hid());
     let mut t1 = secrets(count, |i| h1[i].add(secret));
     invert_all(&mut t1);
     let t2 = secrets(count, |i| t1[i].mul(secret));
@@ -40,7 +40,7 @@ pub fn is_key_of<S: Scheme>(isa: Isa, key: &UserKey<S>, identity: &[u8]) -> bool
         let points = Zeroizing::new(S::in_pairing_order(*public, *key.secret()));
         Zeroizing::new(pairing_each(isa, from_ref(&points.0), from_ref(&points.1)))
     };
-    let h1 = hash_identities(&[identity], master.hid());
+    let h1 = hash_identities(isa, &[identity], master.hid());
     let power = Zeroizing::new(Gt::mul_each(isa, &pair_with(S::Public::generator().base()), &h1));
     let product = Zeroizing::new(power[0].mul(&pair_with(master.point())[0]));
     declassify(product.equals(master.g().base()))

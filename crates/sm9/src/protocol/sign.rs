@@ -18,8 +18,8 @@ use crate::sign::{MasterPublicKey, Signature, UserKey};
 pub const NONCE_DOMAIN: &[u8; 32] = b"smaccel SM9 signing nonce, v1...";
 
 /// Starts H2 on each message.
-pub fn read_messages(messages: &[&[u8]]) -> Hashers {
-    let mut hashers = Hasher::many(messages.len(), &[2]);
+pub fn read_messages(isa: Isa, messages: &[&[u8]]) -> Hashers {
+    let mut hashers = Hasher::many(isa.sm3(), messages.len(), &[2]);
     update_each(&mut hashers, |i| messages[i]);
     hashers
 }
@@ -33,6 +33,7 @@ fn challenges(mut messages: Hashers, w: PerLane<Gt>) -> PerLane<Scalar> {
 
 /// SM3(domain ‖ master public key's fingerprint ‖ key ‖ SM3(02 ‖ M) ‖ 32 bytes of the item's stream).
 fn nonce_bindings(
+    isa: Isa,
     master: &MasterPublicKey,
     keys: &[&UserKey],
     messages: &[Hasher],
@@ -41,7 +42,7 @@ fn nonce_bindings(
     let coordinates = secrets(keys.len(), |i| keys[i].secret().to_coordinates());
     let digests = finalize_each(messages.iter().cloned().collect());
     let blocks = each(keys.len(), |i| streams.block(i, 0));
-    let mut hashers = Hasher::many(keys.len(), NONCE_DOMAIN);
+    let mut hashers = Hasher::many(isa.sm3(), keys.len(), NONCE_DOMAIN);
     update_each(&mut hashers, |_| &master.shared.fingerprint);
     update_each(&mut hashers, |i| &coordinates[i]);
     update_each(&mut hashers, |i| &digests[i]);
@@ -57,7 +58,7 @@ pub fn sign_each(
     messages: &[Hasher],
     streams: Streams<'_>,
 ) -> PerLane<Signature> {
-    let bindings = nonce_bindings(master, keys, messages, streams);
+    let bindings = nonce_bindings(isa, master, keys, messages, streams);
     with_retries(keys.len(), |items, attempt| {
         let count = items.len();
         let r = secrets(count, |i| draw_bound_nonce(streams, items[i], attempt, &bindings[items[i]])); // A2
@@ -86,7 +87,7 @@ pub fn verify_each(
     // B1, B2: parsing has checked h and S.
     let count = signatures.len();
     let (h, s) = (each(count, |i| signatures[i].h), each(count, |i| signatures[i].s));
-    let scaled = G1Sum::multiple_each(isa, &s, &hash_identities(identities, master.hid())); // B5
+    let scaled = G1Sum::multiple_each(isa, &s, &hash_identities(isa, identities, master.hid())); // B5
     let shifted = P1.accumulate_each(isa, Some(&each(count, |i| s[i].into())), &h);
     let w =
         pairing_product_each(isa, [&scaled, &shifted], [P2_ARGUMENT.lines(), master.shared.point.lines()]);
@@ -95,7 +96,7 @@ pub fn verify_each(
 
 /// The lines of each identity's point \[h1\]P2 + Ppub (B5, B6).
 pub fn identity_lines_each(isa: Isa, master: &MasterPublicKey, identities: &[&[u8]]) -> PerLane<StoredLines> {
-    let multiples = P2.mul_each(isa, &hash_identities(identities, master.hid()));
+    let multiples = P2.mul_each(isa, &hash_identities(isa, identities, master.hid()));
     StoredLines::of_each(isa, &G2::add_each(&multiples, master.point()))
 }
 

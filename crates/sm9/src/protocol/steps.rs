@@ -20,8 +20,8 @@ pub fn hash_to_scalars(hashers: &[Hasher]) -> PerLane<Scalar> {
 }
 
 /// H1(identity ‖ hid).
-pub fn hash_identities(identities: &[&[u8]], hid: u8) -> PerLane<Scalar> {
-    let mut hashers = Hasher::many(identities.len(), &[1]);
+pub fn hash_identities(isa: Isa, identities: &[&[u8]], hid: u8) -> PerLane<Scalar> {
+    let mut hashers = Hasher::many(isa.sm3(), identities.len(), &[1]);
     update_each(&mut hashers, |i| identities[i]);
     update_each(&mut hashers, |_| core::slice::from_ref(&hid));
     hash_to_scalars(&hashers)

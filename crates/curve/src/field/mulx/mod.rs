@@ -10,20 +10,19 @@ use core::arch::x86_64::*;
 
 use bytemuck::must_cast;
 
-use super::{Field, Indices, Mask, Modulus, Residue, Ring, Wide};
-use crate::fixed_base::{ENTRIES, Table};
+use super::{Columns, Field, Indices, Mask, Modulus, PlainColumn, Residue, Ring, Wide};
 use crate::limbs;
 
 cpufeatures::new!(detected, "adx", "avx2", "bmi2");
 
 pub fn is_available() -> bool {
+    // Valgrind runs ADX, but does not admit to it.
+    #[cfg(feature = "test-hooks")]
+    if smaccel_base::internals::memcheck::is_running() {
+        cpufeatures::new!(all_but_adx, "avx2", "bmi2");
+        return all_but_adx::get();
+    }
     detected::get()
-}
-
-#[cfg(feature = "test-hooks")]
-pub fn lacks_at_most_adx() -> bool {
-    cpufeatures::new!(the_rest, "avx2", "bmi2");
-    the_rest::get()
 }
 
 #[target_feature(enable = "adx,avx2,bmi2")]
@@ -67,10 +66,10 @@ fn add<const N: usize>(a: &[u64; N], b: &[u64; N]) -> [u64; N] {
     out
 }
 
-/// Entry `wanted` of a column.
+/// The element of `column` whose index fills the eight words of `wanted`.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn scan<M: Modulus>(column: &[Residue<M>; ENTRIES], wanted: __m256i) -> __m256i {
+fn scan<M: Modulus>(column: &PlainColumn<M>, wanted: __m256i) -> __m256i {
     let (mut found, mut index) = (_mm256_setzero_si256(), _mm256_setzero_si256());
     for entry in column {
         let mut mask = _mm256_cmpeq_epi32(index, wanted);
@@ -149,7 +148,7 @@ impl<M: Modulus> Ring for Mulx<M> {
     }
 
     #[inline(always)]
-    fn add_lazy(&self, other: &Self) -> Self {
+    fn add_unreduced(&self, other: &Self) -> Self {
         self.add(other)
     }
 
@@ -228,8 +227,8 @@ impl<M: Modulus> Field for Mulx<M> {
         must_cast(with_mulx!(_mm256_blendv_epi8(must_cast(*self), must_cast(*other), mask)))
     }
 
-    fn columns(table: &Table<M>) -> &[Self::Column] {
-        table.columns()
+    fn columns(columns: &Columns<M>) -> &[Self::Column] {
+        columns.plain()
     }
 
     fn lookup(columns: &[Self::Column], indices: &Indices, out: &mut [Self]) {
