@@ -51,8 +51,8 @@ fn main() -> ExitCode {
     let (names, engines): (Vec<&str>, Vec<_>) =
         backends.iter().map(|backend| (&*backend.name, &backend.engine)).unzip();
     println!("seed {seed}, on {}", names.join(", "));
-    soak("SM2", &sm2::SCENARIOS, seed, sm2_operations, &engines);
-    soak("SM4", &sm4::SCENARIOS, seed, sm4_operations, &engines);
-    soak("SM9", &sm9::SCENARIOS, seed, sm9_operations, &engines);
+    soak("SM2", sm2::SCENARIOS, seed, sm2_operations, &engines);
+    soak("SM4", sm4::SCENARIOS, seed, sm4_operations, &engines);
+    soak("SM9", sm9::SCENARIOS, seed, sm9_operations, &engines);
     ExitCode::SUCCESS
 }

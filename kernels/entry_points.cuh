@@ -18,7 +18,7 @@
   KERNEL(sm2_verify, sm2::verify, 4)                                                                         \
   KERNEL(sm2_encrypt, sm2::encrypt, 4)                                                                       \
   KERNEL(sm2_decrypt, sm2::decrypt, 4)                                                                       \
-  KERNEL(sm2_exchange_message, sm2::exchange_message, 4)                                                     \
+  KERNEL(sm2_initiate, sm2::exchange_message, 4)                                                             \
   KERNEL(sm2_exchange_key, sm2::exchange_key, 4)                                                             \
   KERNEL(sm9_g1_extract, extract<G1>, 4)                                                                     \
   KERNEL(sm9_g2_extract, extract<G2>, 4)                                                                     \
@@ -26,7 +26,7 @@
   KERNEL(sm9_verify, verify, 2)                                                                              \
   KERNEL(sm9_encapsulate, encapsulate, 2)                                                                    \
   KERNEL(sm9_decapsulate, decapsulate, 2)                                                                    \
-  KERNEL(sm9_exchange_message, exchange_message, 4)                                                          \
+  KERNEL(sm9_initiate, exchange_message, 4)                                                                  \
   KERNEL(sm9_exchange_key, exchange_key, 2)                                                                  \
   KERNEL(sm9_pairing, bare_pairing, 2)                                                                       \
   KERNEL(sm9_g1_mul, mul_variable<G1>, 4)                                                                    \

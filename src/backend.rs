@@ -2,20 +2,19 @@
 
 use smaccel_base::internals::Seed;
 
-use crate::cpu::CpuOperation;
-use crate::operation::{ItemAt, Operation};
+use crate::cpu::{CpuBackend, CpuOperation};
+use crate::cuda::CudaBackend;
+use crate::operation::{ItemAt, Operation, Outcome};
 
-/// An operation that every backend in this build can run.
-#[cfg(kernels)]
-pub trait Runnable: CpuOperation + crate::cuda::DeviceOperation {}
-#[cfg(kernels)]
-impl<O: CpuOperation + crate::cuda::DeviceOperation> Runnable for O {}
+/// Runs a job's items from a place on, one for each result. It returns how many it left to the CPU.
+pub type RunOnGpu<O> =
+    fn(&CudaBackend, &Job<'_, '_, O>, &CpuBackend, usize, &mut [Outcome<O>]) -> Result<usize, Fault>;
 
-/// An operation that every backend in this build can run.
-#[cfg(not(kernels))]
-pub trait Runnable: CpuOperation {}
-#[cfg(not(kernels))]
-impl<O: CpuOperation> Runnable for O {}
+/// An operation, and the backends that can run it. `operation!` implements it.
+pub trait Runnable: CpuOperation {
+    /// `None` if the operation has no kernel, or this build has none.
+    const ON_GPU: Option<RunOnGpu<Self>> = None;
+}
 
 /// One batch, as all of its backends see it.
 pub struct Job<'j, 'a, O: Operation> {

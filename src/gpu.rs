@@ -6,7 +6,7 @@ use std::{fmt, mem};
 
 use smaccel_sm4::{BLOCK_LEN, Mode};
 
-use crate::cuda::sm4::{Extent, Sm4Kernel};
+use crate::cuda::sm4::Extent;
 use crate::cuda::{CudaBackend, Memory};
 use crate::ops::Sm4Packets;
 use crate::{Engine, Error};
@@ -148,14 +148,14 @@ impl Gpu {
 
     fn run_between<'a>(
         &self,
-        Sm4Packets(cipher): &'a Sm4Packets,
+        operation: &'a Sm4Packets,
         packets: &[DevicePacket<'a>],
         input: &DeviceBuffer,
         output: &DeviceBuffer,
     ) -> Result<Vec<Result<(), Error>>, GpuError> {
-        let (backend, start) = (self.backend()?, Instant::now());
+        let (cipher, backend, start) = (&operation.0, self.backend()?, Instant::now());
         let kernel =
-            Sm4Kernel::of(cipher).filter(|_| matches!(cipher.mode(), Mode::Ecb | Mode::Cbc | Mode::Ctr));
+            operation.kernel().filter(|_| matches!(cipher.mode(), Mode::Ecb | Mode::Cbc | Mode::Ctr));
         let kernel = kernel.ok_or(GpuError::UnsupportedMode)?;
         if !self.engine.dispatcher.secrets_on_gpus {
             return Err(GpuError::SecretsKeptOff);

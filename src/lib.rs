@@ -59,6 +59,12 @@ pub use smaccel_sm4 as sm4;
 pub use smaccel_sm9 as sm9;
 pub use status::{BackendKind, BackendStatus, MissingBackend};
 
+/// For this workspace's other crates, and not a stable interface.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::operation::{Descriptor, assert_all_covered, operations};
+}
+
 #[cfg(feature = "test-hooks")]
 #[doc(hidden)]
 pub mod test_hooks {

@@ -43,6 +43,11 @@ proptest! {
     }
 
     #[test]
+    fn on_sm4_packets(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm4::packets, seed);
+    }
+
+    #[test]
     fn on_sm9_signatures(seed: [u8; 32]) {
         assert_agreement_at_boundaries(sm9::signatures, seed);
     }
@@ -73,7 +78,7 @@ proptest! {
             let agree = |scenario| assert_engines_agree(&fleet, scenario, &[&cpu, &gpu]);
             // A scenario makes its inputs and encodes its results on one thread, which takes minutes.
             std::thread::scope(|scope| {
-                for scenario in [&sm2::SCENARIOS[..], &sm4::SCENARIOS, &sm9::SCENARIOS].concat() {
+                for scenario in scenarios::all() {
                     scope.spawn(move || agree(scenario));
                 }
             });

@@ -212,6 +212,21 @@ fn a_queue_frees_no_copy_of_an_item_or_an_answer() {
     }
 }
 
+#[test]
+fn a_message_that_nobody_collects_is_wiped() {
+    let (key, message) = (sm2::PrivateKey::generate(), noise(7, 64));
+    let item = (key.clone(), key.public_key().encrypt(&message).unwrap());
+    let queue = Engine::builder().cpu_only().threads(1).build().unwrap().queue(ops::Sm2Decrypt::new());
+    let (one, many, read) =
+        (queue.submit(item.clone()), queue.submit_many(vec![item.clone(); 3]), queue.submit(item));
+    queue.shutdown().wait().unwrap();
+    assert!(!is_freed_by(needle(&message), || (one, many)));
+    assert!(
+        is_freed_by(needle(&message), || read.wait()),
+        "a message that is collected is the caller's to wipe"
+    );
+}
+
 /// A queue's threads free a sliced request's memory, so each searches from its first item on.
 #[test]
 fn a_queue_frees_no_copy_of_a_sliced_request() {

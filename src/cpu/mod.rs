@@ -1,30 +1,32 @@
-//! The CPU backend: groups of eight items across SIMD lanes, and tasks of groups across threads.
+//! The CPU backend: groups of items across SIMD lanes, and tasks of groups across threads.
 
 mod calibrate;
-mod sm2;
 mod sm4;
-mod sm9;
-mod sm9_verify;
 mod workers;
 
 use arrayvec::ArrayVec;
 pub use calibrate::batch_isa;
 use smaccel_base::internals::Streams;
-use smaccel_curve::internals::{Isa, MAX_LANES, PerLane};
+use smaccel_curve::internals::{Isa, PerLane};
 pub use workers::Workers;
 
-use crate::BackendKind;
 use crate::backend::Job;
 use crate::identity_cache::IdentityCache;
 use crate::operation::{Described, Outcome};
 use crate::status::Ledger;
+use crate::{BackendKind, Error, Operation};
 
 /// The most items that a thread takes at once.
-const TASK_ITEMS: usize = 8 * MAX_LANES;
+pub const TASK_ITEMS: usize = 64;
+
+/// One group's results, in order.
+pub trait Outcomes<O: Operation>: IntoIterator<Item = Outcome<O>> {}
+
+impl<O: Operation, I: IntoIterator<Item = Outcome<O>>> Outcomes<O> for I {}
 
 pub trait CpuOperation: Described {
-    /// Runs up to eight items.
-    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> PerLane<Outcome<Self>>;
+    /// Runs one group: no more items than the operation has lanes.
+    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> impl Outcomes<Self>;
 
     /// Runs up to [`TASK_ITEMS`] items.
     fn run_task(
@@ -34,11 +36,10 @@ pub trait CpuOperation: Described {
         streams: Streams<'_>,
         results: &mut [Outcome<Self>],
     ) {
-        for (group, (items, results)) in
-            items.chunks(MAX_LANES).zip(results.chunks_mut(MAX_LANES)).enumerate()
-        {
+        let lanes = Self::DESCRIPTOR.lanes;
+        for (group, (items, results)) in items.chunks(lanes).zip(results.chunks_mut(lanes)).enumerate() {
             for (result, outcome) in
-                results.iter_mut().zip(self.run_lanes(cpu.isa, items, streams.skip(group * MAX_LANES)))
+                results.iter_mut().zip(self.run_lanes(cpu.isa, items, streams.skip(group * lanes)))
             {
                 *result = outcome;
             }
@@ -46,7 +47,11 @@ pub trait CpuOperation: Described {
     }
 }
 
-fn map<T: Copy, U>(items: &[T], part: impl Fn(T) -> U) -> PerLane<U> {
+pub fn all_ok<T>(values: PerLane<T>) -> PerLane<Result<T, Error>> {
+    values.into_iter().map(Ok).collect()
+}
+
+pub fn map<T: Copy, U>(items: &[T], part: impl Fn(T) -> U) -> PerLane<U> {
     items.iter().copied().map(part).collect()
 }
 
@@ -73,10 +78,11 @@ impl CpuBackend {
 
     /// Runs the items from `first` on, one for each result.
     pub fn run<O: CpuOperation>(&self, job: &Job<'_, '_, O>, first: usize, results: &mut [Outcome<O>]) {
+        const { assert!(TASK_ITEMS.is_multiple_of(O::DESCRIPTOR.lanes), "a task is whole groups") };
+        let lanes = O::DESCRIPTOR.lanes;
         // Several tasks a thread, so that none waits long for the last.
-        let task_items = (results.len() / (4 * self.workers.count()))
-            .next_multiple_of(MAX_LANES)
-            .clamp(MAX_LANES, TASK_ITEMS);
+        let task_items =
+            (results.len() / (4 * self.workers.count())).next_multiple_of(lanes).clamp(lanes, TASK_ITEMS);
         self.workers.for_each_chunk(results, task_items, |task, results| {
             let first = first + task * task_items;
             let items: ArrayVec<_, TASK_ITEMS> = (first..first + results.len()).map(job.item).collect();

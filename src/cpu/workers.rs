@@ -4,7 +4,7 @@ use std::sync::{LazyLock, Mutex};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
-use smaccel_curve::internals::wipe;
+use smaccel_base::internals::wipe;
 
 use crate::process::Process;
 use crate::status::lock;

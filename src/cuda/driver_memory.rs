@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
-use smaccel_curve::internals::wipe;
+use smaccel_base::internals::wipe;
 
 use super::device::Memory;
 

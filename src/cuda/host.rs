@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::ptr::{self, NonNull};
 
-use smaccel_curve::internals::wipe;
+use smaccel_base::internals::wipe;
 
 use super::abi::{AbiDigest, BLOCK_THREADS};
 use super::device::{Device, Kernel, Memory, Sizes, Stream};

@@ -5,8 +5,8 @@ use smaccel_base::internals::Seed;
 use smaccel_sm4::{Mode, Packet};
 
 use super::CudaBackend;
-use super::sm4::Sm4Kernel;
-use crate::backend::{Fault, Job, Runnable};
+use super::items::DeviceOperation;
+use crate::backend::{Fault, Job};
 use crate::cpu::CpuBackend;
 use crate::operation::Results;
 use crate::{Error, ops, sm2, sm9};
@@ -72,14 +72,14 @@ impl CudaBackend {
     }
 
     fn check_sm4(&self) -> Result<(), Fault> {
-        let (ops::Sm4Packets(cipher), mut block) = (ops::Sm4Packets::encrypt(Mode::Ecb), SM4_KEY_AND_BLOCK);
+        let (ecb, mut block) = (ops::Sm4Packets::encrypt(Mode::Ecb), SM4_KEY_AND_BLOCK);
         let (mut packets, mut results) = ([Packet::in_place(&mut block).key(&SM4_KEY_AND_BLOCK)], [Ok(0)]);
-        let kernel = Sm4Kernel::of(&cipher).expect("ECB has a kernel");
-        self.run_segments(kernel, &mut cipher.segments(&mut packets, &mut results))?;
+        let kernel = ecb.kernel().expect("ECB has a kernel");
+        self.run_segments(kernel, &mut ecb.0.segments(&mut packets, &mut results))?;
         expect("SM4", block == SM4_CIPHERTEXT)
     }
 
-    fn answers<O: Runnable>(
+    fn answers<O: DeviceOperation>(
         &self,
         cpu: &CpuBackend,
         operation: &O,
@@ -87,6 +87,6 @@ impl CudaBackend {
     ) -> Result<Results<O>, Fault> {
         let mut results: Results<O> = items.iter().map(|_| Err(Error::BatchAborted)).collect();
         let job = Job { operation, item: &|index| items[index], seed: &Seed::default() };
-        self.run(&job, cpu, 0, &mut results).map(|_| results)
+        self.run_items(&job, cpu, 0, &mut results).map(|_| results)
     }
 }

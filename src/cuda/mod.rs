@@ -1,8 +1,7 @@
-//! The CUDA backend: one for each GPU. A batch runs in chunks, so that packing, copying and kernels overlap
-//! and memory stays bounded.
+//! The CUDA backend: one for each GPU. Items and packets both go through its `pipeline`.
 
 #[allow(dead_code, reason = "generated, and the kernels use more of it than the host")]
-mod abi;
+pub mod abi;
 #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "some of it is for the driver alone"))]
 mod device;
 #[cfg(feature = "cuda")]
@@ -15,10 +14,11 @@ pub mod faults;
 #[cfg(feature = "test-hooks")]
 mod host;
 #[cfg(kernels)]
-mod items;
+pub mod items;
 #[cfg(kernels)]
 mod known_answers;
 mod phases;
+mod pipeline;
 pub mod sm4;
 #[allow(missing_docs)]
 pub mod watched;
@@ -27,8 +27,6 @@ use std::sync::{Arc, Mutex};
 
 pub use device::Memory;
 use device::{Device, Stream};
-#[cfg(kernels)]
-pub use items::DeviceOperation;
 pub use phases::Phases;
 use watched::{Watched, Watcher};
 

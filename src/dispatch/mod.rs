@@ -3,6 +3,7 @@
 mod items;
 mod packets;
 
+use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 use std::time::Instant;
@@ -20,6 +21,21 @@ const CPU: usize = 0;
 
 /// A batch's size in bytes is estimated from this many items.
 const SAMPLED_ITEMS: usize = 256;
+
+/// A batch, or the part of one that a backend runs.
+trait Share: Send + Sized {
+    /// What a GPU that fails leaves for the CPU.
+    type Unfinished: Send;
+
+    fn len(&self) -> usize;
+    fn split_front(&mut self, items: usize) -> Self;
+    fn run_on_cpu(self, cpu: &CpuBackend);
+
+    /// Returns how many items it left to the CPU, which has run them.
+    fn run_on_gpu(self, gpu: &CudaBackend, cpu: &CpuBackend) -> Result<usize, (Fault, Self::Unfinished)>;
+
+    fn finish_on_cpu(unfinished: Self::Unfinished, cpu: &CpuBackend);
+}
 
 pub struct Dispatcher {
     pub cpu: CpuBackend,
@@ -50,6 +66,27 @@ impl Dispatcher {
         Self { cpu, gpus, ledgers, missing, secrets_on_gpus, process: Process::current(), scheduler }
     }
 
+    /// Shares `whole` out as the scheduler says, and has the CPU finish the share of any GPU that fails.
+    fn run<S: Share>(&self, mut whole: S, may_use_gpus: bool, batch_of: impl Fn(usize) -> Batch + Sync) {
+        let counts = self.place(&batch_of(whole.len()), may_use_gpus);
+        let shares = counts.into_iter().map(|(backend, items)| (backend, whole.split_front(items)));
+        let failed = together(shares, |(backend, share)| {
+            let batch = batch_of(share.len());
+            if backend == CPU {
+                self.record_on_cpu(batch, || share.run_on_cpu(&self.cpu));
+                return None;
+            }
+            let outcome =
+                self.record(backend, batch, || share.run_on_gpu(&self.gpus[backend - 1], &self.cpu));
+            let (fault, unfinished) = outcome.err()?;
+            self.ledgers[backend].set_aside(fault);
+            Some((batch, unfinished))
+        });
+        for (batch, unfinished) in failed {
+            self.record_on_cpu(batch, || S::finish_on_cpu(unfinished, &self.cpu));
+        }
+    }
+
     /// Each backend that gets a share of `batch`, and how many items.
     fn place(&self, batch: &Batch, may_use_gpus: bool) -> Vec<(usize, usize)> {
         let eligible = if may_use_gpus { &self.ledgers } else { &self.ledgers[..=CPU] };
@@ -59,28 +96,30 @@ impl Dispatcher {
         placement.unwrap_or(Placement::on(CPU)).counts(batch.items, &loads)
     }
 
-    /// Counts and times `work`, which returns how many of the items it left to the CPU. After a fault, it sets
-    /// the backend aside and returns false.
-    fn record(&self, backend: usize, batch: Batch, work: impl FnOnce() -> Result<usize, Fault>) -> bool {
+    /// Counts and times `work`, which returns how many of the items it left to the CPU.
+    fn record<E>(
+        &self,
+        backend: usize,
+        batch: Batch,
+        work: impl FnOnce() -> Result<usize, E>,
+    ) -> Result<(), E> {
         let ledger = &self.ledgers[backend];
         let (entry, start) = (ledger.enter(batch), Instant::now());
         let outcome = work();
         let (elapsed, overlapped) = (start.elapsed(), entry.overlapped());
         drop(entry);
 
-        let Ok(left_to_cpu) = outcome.map_err(|fault| ledger.set_aside(fault)) else {
-            return false;
-        };
+        let left_to_cpu = outcome?;
         ledger.update(|status| status.count(batch.items - left_to_cpu, elapsed));
         if left_to_cpu > 0 {
             self.ledgers[CPU].update(|status| status.items += left_to_cpu as u64);
         }
         despite_panics(|| self.scheduler.observe(&Observation::new(batch, backend, elapsed, overlapped)));
-        true
+        Ok(())
     }
 
     fn record_on_cpu(&self, batch: Batch, work: impl FnOnce()) {
-        self.record(CPU, batch, || {
+        let Ok(()) = self.record::<Infallible>(CPU, batch, || {
             work();
             Ok(0)
         });

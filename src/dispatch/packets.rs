@@ -5,9 +5,11 @@ use std::time::Instant;
 use smaccel_sm4::Packet;
 use smaccel_sm4::internals::{Outcome, PacketCipher, Segment};
 
-use super::{CPU, Dispatcher, mean_bytes, together};
+use super::{CPU, Dispatcher, Share, mean_bytes};
 use crate::Error;
-use crate::cpu::Workers;
+use crate::backend::Fault;
+use crate::cpu::{CpuBackend, Workers};
+use crate::cuda::CudaBackend;
 use crate::cuda::sm4::Sm4Kernel;
 use crate::ops::Sm4Packets;
 use crate::pinned::pinned_bytes_from;
@@ -16,44 +18,62 @@ use crate::scheduler::Batch;
 /// The packets that one thread checks for a GPU.
 const CHECKED_PER_TASK: usize = 4096;
 
+struct Packets<'s, 'p> {
+    cipher: &'s PacketCipher,
+    kernel: Option<Sm4Kernel>,
+    mean_len: usize,
+    packets: &'s mut [Packet<'p>],
+    results: &'s mut [Outcome],
+}
+
+impl<'s> Share for Packets<'s, '_> {
+    /// Packets may be changed in place, so only what the GPU did not commit may run again.
+    type Unfinished = (&'s PacketCipher, Vec<Segment<'s>>);
+
+    fn len(&self) -> usize {
+        self.packets.len()
+    }
+
+    fn split_front(&mut self, items: usize) -> Self {
+        let front = self.packets.split_off_mut(..items).zip(self.results.split_off_mut(..items));
+        let (packets, results) = front.expect("the shares sum to the count");
+        Self { packets, results, ..*self }
+    }
+
+    fn run_on_cpu(self, cpu: &CpuBackend) {
+        cpu.workers.run_packets(self.cipher, self.mean_len, self.packets, self.results);
+    }
+
+    fn run_on_gpu(self, gpu: &CudaBackend, _: &CpuBackend) -> Result<usize, (Fault, Self::Unfinished)> {
+        let kernel = self.kernel.expect("only a mode with a kernel is offered a GPU");
+        let mut left = segments(&gpu.packers, self.cipher, self.packets, self.results);
+        if let Err(fault) = gpu.run_segments(kernel, &mut left) {
+            return Err((fault, (self.cipher, left)));
+        }
+        // Long packets to chain. They run here, so that the scheduler learns what the whole share costs.
+        gpu.packers.run_segments(self.cipher, &mut left);
+        Ok(left.len())
+    }
+
+    fn finish_on_cpu((cipher, mut segments): Self::Unfinished, cpu: &CpuBackend) {
+        cpu.workers.run_segments(cipher, &mut segments);
+    }
+}
+
 impl Dispatcher {
-    pub fn run_packets(&self, operation: &Sm4Packets, mut packets: &mut [Packet<'_>]) -> Vec<Outcome> {
+    pub fn run_packets(&self, operation: &Sm4Packets, packets: &mut [Packet<'_>]) -> Vec<Outcome> {
         let (cipher, count) = (&operation.0, packets.len());
         let mut results = vec![Err(Error::Forked); count];
         if count == 0 || !self.process.is_current() {
             return results;
         }
-        let kernel = Sm4Kernel::of(cipher).filter(|_| self.secrets_on_gpus && !self.gpus.is_empty());
-        let name = operation.name(kernel.is_some() && is_between_pinned_buffers(&packets[0]));
+        let kernel = operation.kernel().filter(|_| self.secrets_on_gpus && !self.gpus.is_empty());
+        let label = operation.label(kernel.is_some() && is_between_pinned_buffers(&packets[0]));
         let mean_len = mean_bytes(count, |index| packets[index].input().len());
-        let batch_of = |items: usize| Batch::bulk(name, items, (mean_len * items as f64) as usize);
-
-        let mut rest = &mut results[..];
-        let shares = self.place(&batch_of(count), kernel.is_some()).into_iter().map(|(backend, items)| {
-            let share = packets.split_off_mut(..items).zip(rest.split_off_mut(..items));
-            (backend, share.expect("the shares sum to the count"))
+        let whole = Packets { cipher, kernel, mean_len: mean_len as usize, packets, results: &mut results };
+        self.run(whole, kernel.is_some(), |items| {
+            Batch::bulk(label, items, (mean_len * items as f64) as usize)
         });
-        let left = together(shares, |(backend, (packets, results))| {
-            let batch = batch_of(packets.len());
-            let (Some(kernel), true) = (kernel, backend != CPU) else {
-                self.record_on_cpu(batch, || {
-                    self.cpu.workers.run_packets(cipher, mean_len as usize, packets, results)
-                });
-                return None;
-            };
-            let (gpu, mut left) = (&self.gpus[backend - 1], Vec::new());
-            let is_done = self.record(backend, batch, || {
-                left = segments(&gpu.packers, cipher, packets, results);
-                gpu.run_segments(kernel, &mut left)?;
-                // Long packets to chain. They run here, so that the scheduler learns what the whole share costs.
-                gpu.packers.run_segments(cipher, &mut left);
-                Ok(left.len())
-            });
-            (!is_done).then_some((batch, left))
-        });
-        for (batch, mut segments) in left {
-            self.record_on_cpu(batch, || self.cpu.workers.run_segments(cipher, &mut segments));
-        }
         results
     }
 

@@ -34,57 +34,47 @@
 
 mod sm2_encrypt;
 mod sm2_exchange;
+mod sm2_generate;
 mod sm2_sign;
 mod sm4;
+mod sm9_encapsulate;
 mod sm9_encrypt;
 mod sm9_exchange;
 mod sm9_extract;
 mod sm9_group;
 mod sm9_sign;
+mod sm9_verify;
 
-pub use sm2_encrypt::{Sm2Decrypt, Sm2Encrypt};
-pub use sm2_exchange::{Sm2Finish, Sm2Initiate, Sm2Respond};
-pub use sm2_sign::{Sm2Generate, Sm2Sign, Sm2Verify};
 pub use sm4::Sm4Packets;
-pub use sm9_encrypt::{Sm9Decapsulate, Sm9Decrypt, Sm9Encapsulate, Sm9Encrypt};
-pub use sm9_exchange::{Sm9Finish, Sm9Initiate, Sm9Respond};
-pub use sm9_extract::Sm9Extract;
-pub use sm9_group::{Sm9Mul, Sm9MulFixed, Sm9Pairing};
-pub use sm9_sign::{Sm9Sign, Sm9Verify};
+use smaccel_sm9::group::{G1, G2, GroupElement, Gt};
+use smaccel_sm9::{Encryption, Exchange, Scheme, Signing};
 
-/// Declares an operation that holds a master public key.
-macro_rules! under_master_key {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug)]
-        pub struct $name {
-            pub(crate) master: MasterPublicKey,
-        }
+use crate::operation::{Descriptor, register};
 
-        impl $name {
-            /// The operation under `master`, whose tables it shares.
-            pub fn new(master: &MasterPublicKey) -> Self {
-                Self { master: master.clone() }
-            }
-        }
-    };
+register! {
+    sm2_generate::Sm2Generate,
+    sm2_sign::Sm2Sign,
+    sm2_sign::Sm2Verify,
+    sm2_encrypt::Sm2Encrypt,
+    sm2_encrypt::Sm2Decrypt,
+    sm2_exchange::Sm2Initiate,
+    sm2_exchange::Sm2Respond,
+    sm2_exchange::Sm2Finish,
+    sm9_extract::Sm9Extract<S: Scheme> for [Signing, Encryption, Exchange],
+    sm9_sign::Sm9Sign,
+    sm9_verify::Sm9Verify,
+    sm9_encapsulate::Sm9Encapsulate,
+    sm9_encapsulate::Sm9Decapsulate,
+    sm9_encrypt::Sm9Encrypt,
+    sm9_encrypt::Sm9Decrypt,
+    sm9_exchange::Sm9Initiate,
+    sm9_exchange::Sm9Respond,
+    sm9_exchange::Sm9Finish,
+    sm9_group::Sm9Pairing,
+    sm9_group::Sm9Mul<G: GroupElement> for [G1, G2, Gt],
+    sm9_group::Sm9MulFixed<G: GroupElement> for [G1, G2, Gt],
 }
 
-/// Declares an operation whose items share nothing.
-macro_rules! without_shared_state {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default)]
-        #[non_exhaustive]
-        pub struct $name {}
-
-        impl $name {
-            /// The operation.
-            pub fn new() -> Self {
-                Self {}
-            }
-        }
-    };
+pub(crate) fn descriptors() -> impl Iterator<Item = Descriptor> {
+    REGISTERED.iter().copied().flatten().chain(sm4::DESCRIPTORS).copied()
 }
-
-use {under_master_key, without_shared_state};

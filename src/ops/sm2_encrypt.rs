@@ -1,13 +1,12 @@
-use std::borrow::Borrow;
-
-use smaccel_sm2::internals::ciphertext_parts;
+use smaccel_base::internals::Streams;
+use smaccel_curve::internals::{Isa, MAX_LANES};
+use smaccel_sm2::internals as protocol;
 use smaccel_sm2::{Ciphertext, PrivateKey, PublicKey};
 
-use super::without_shared_state;
-use crate::Input;
-use crate::operation::{Described, Payload, operation};
+use crate::cpu::{CpuOperation, Outcomes};
+use crate::operation::{Payload, operation};
 
-without_shared_state!(
+operation! {
     /// [`PublicKey::encrypt`] for each `(key, message)`.
     ///
     /// ```
@@ -18,30 +17,27 @@ without_shared_state!(
     /// assert_eq!(key.decrypt(&sent.remove(0)?)?, b"card number");
     /// # Ok::<(), smaccel::Error>(())
     /// ```
-    Sm2Encrypt
-);
+    #[derive(Clone, Copy, Debug, Default)]
+    #[non_exhaustive]
+    pub struct Sm2Encrypt {}
 
-operation!(Sm2Encrypt, (&'a PublicKey, &'a [u8]) => Ciphertext);
+    new: without_shared_state,
+    name: "sm2-encrypt",
+    kernel: c"sm2_encrypt",
+    lanes: MAX_LANES,
+    draws_nonces: true,
+    item: (key: K as Borrow<PublicKey>, message: M as AsRef<[u8]>),
+    output: Ciphertext,
+    payload: |_, (_, message)| Payload::new(message, &[], message.len()),
+}
 
-impl<K: Borrow<PublicKey> + Sync, M: AsRef<[u8]> + Sync> Input<Sm2Encrypt> for (K, M) {
-    fn item(&self) -> (&PublicKey, &[u8]) {
-        (self.0.borrow(), self.1.as_ref())
+impl CpuOperation for Sm2Encrypt {
+    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> impl Outcomes<Self> {
+        protocol::encrypt_each(isa, items, streams)
     }
 }
 
-impl Described for Sm2Encrypt {
-    const DRAWS_NONCES: bool = true;
-
-    fn name(&self) -> &'static str {
-        "sm2-encrypt"
-    }
-
-    fn payload<'a>(&self, (_, message): Self::Item<'a>) -> Payload<'a> {
-        Payload::new(message, &[], message.len())
-    }
-}
-
-without_shared_state!(
+operation! {
     /// [`PrivateKey::decrypt`] for each `(key, ciphertext)`.
     ///
     /// ```
@@ -52,24 +48,94 @@ without_shared_state!(
     /// assert_eq!(Engine::new().run(&ops::Sm2Decrypt::new(), &[(&key, sent)]), [Ok(b"card number".into())]);
     /// # Ok::<(), smaccel::Error>(())
     /// ```
-    Sm2Decrypt
-);
+    #[derive(Clone, Copy, Debug, Default)]
+    #[non_exhaustive]
+    pub struct Sm2Decrypt {}
 
-operation!(Sm2Decrypt, (&'a PrivateKey, &'a Ciphertext) => Vec<u8>);
+    new: without_shared_state,
+    name: "sm2-decrypt",
+    kernel: c"sm2_decrypt",
+    lanes: MAX_LANES,
+    item: (key: K as Borrow<PrivateKey>, ciphertext: C as Borrow<Ciphertext>),
+    output: Vec<u8>,
+    payload: |_, (_, ciphertext)| {
+        let (_, c2_and_c3, _) = protocol::ciphertext_parts(ciphertext);
+        Payload::new(c2_and_c3, &[], c2_and_c3.len() - 32)
+    },
+}
 
-impl<K: Borrow<PrivateKey> + Sync, C: Borrow<Ciphertext> + Sync> Input<Sm2Decrypt> for (K, C) {
-    fn item(&self) -> (&PrivateKey, &Ciphertext) {
-        (self.0.borrow(), self.1.borrow())
+impl CpuOperation for Sm2Decrypt {
+    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], _: Streams<'_>) -> impl Outcomes<Self> {
+        protocol::decrypt_each(isa, items)
     }
 }
 
-impl Described for Sm2Decrypt {
-    fn name(&self) -> &'static str {
-        "sm2-decrypt"
+#[cfg(kernels)]
+mod device {
+    use bytemuck::{must_cast, pod_read_unaligned};
+    use smaccel_sm2::Layout;
+
+    use super::*;
+    use crate::Error;
+    use crate::cuda::abi::*;
+    use crate::cuda::items::sm2::{private_record, public_record, with_generator};
+    use crate::cuda::items::{DeviceOperation, Items, Launch};
+    use crate::operation::Outcome;
+
+    impl DeviceOperation for Sm2Encrypt {
+        type InputRecord = AbiG1;
+        type OutputRecord = Encapsulated;
+
+        fn launch<'s, 'a: 's>(&'s self, _: impl Items<Self::Item<'a>>) -> Launch<'s> {
+            with_generator(&[])
+        }
+
+        fn accepts(&self, (_, message): Self::Item<'_>) -> bool {
+            protocol::check_message_len(message.len()).is_ok()
+        }
+
+        fn pack((key, _): Self::Item<'_>) -> AbiG1 {
+            public_record(key).point
+        }
+
+        fn unpacker(&self) -> impl Fn(Self::Item<'_>, &Encapsulated, &[u8]) -> Outcome<Self> {
+            |_, sent, c2| Ok(protocol::ciphertext_from_parts(must_cast(sent.point), c2, &sent.tag.bytes))
+        }
     }
 
-    fn payload<'a>(&self, (_, ciphertext): Self::Item<'a>) -> Payload<'a> {
-        let (_, c2_and_c3, _) = ciphertext_parts(ciphertext);
-        Payload::new(c2_and_c3, &[], c2_and_c3.len() - 32)
+    impl DeviceOperation for Sm2Decrypt {
+        type InputRecord = Sm2DecryptInput;
+        type OutputRecord = u32;
+
+        fn pack((key, ciphertext): Self::Item<'_>) -> Sm2DecryptInput {
+            let (c1, body, layout) = protocol::ciphertext_parts(ciphertext);
+            let (mut c3, mut c2_offsets) =
+                ([&body[..32], &body[body.len() - 32..]].map(pod_read_unaligned), [32, 0]);
+            if layout == Layout::C1C2C3 {
+                c3.reverse();
+                c2_offsets.reverse();
+            }
+            let layouts = if layout == Layout::Der { 1 } else { 2 };
+            Sm2DecryptInput {
+                d: private_record(key).d,
+                c1: must_cast(*c1),
+                c3,
+                c2_offsets,
+                layouts,
+                unused: 0,
+            }
+        }
+
+        fn verdict(fitting_layout: &u32) -> Result<(), Error> {
+            match fitting_layout {
+                1 => Ok(()),
+                2 => Err(Error::SwappedLayout),
+                _ => Err(Error::DecryptionFailed),
+            }
+        }
+
+        fn unpacker(&self) -> impl Fn(Self::Item<'_>, &u32, &[u8]) -> Outcome<Self> {
+            |_, _, message| Ok(message.to_vec())
+        }
     }
 }

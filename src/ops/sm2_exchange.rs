@@ -1,14 +1,13 @@
-use std::borrow::Borrow;
-
+use smaccel_base::internals::Streams;
+use smaccel_curve::internals::{Isa, MAX_LANES};
 use smaccel_sm2::exchange::{EphemeralPoint, FinishedInitiator, Initiator, Responder};
+use smaccel_sm2::internals as protocol;
 use smaccel_sm2::{PrivateKey, PublicKey};
 
-use super::without_shared_state;
-use crate::operation::sealed::Sealed;
-use crate::operation::{Described, Payload, operation};
-use crate::{Input, OwnedInput};
+use crate::cpu::{CpuOperation, Outcomes, all_ok};
+use crate::operation::{Payload, operation};
 
-without_shared_state!(
+operation! {
     /// [`Initiator::generate`] for each `()`.
     ///
     /// ```
@@ -16,24 +15,27 @@ without_shared_state!(
     /// let hello: [u8; 65] = initiators.remove(0)?.point().to_bytes();
     /// # Ok::<(), smaccel::Error>(())
     /// ```
-    Sm2Initiate
-);
+    #[derive(Clone, Copy, Debug, Default)]
+    #[non_exhaustive]
+    pub struct Sm2Initiate {}
 
-operation!(Sm2Initiate, () => Initiator);
-
-impl Input<Sm2Initiate> for () {
-    fn item(&self) {}
+    new: without_shared_state,
+    name: "sm2-initiate",
+    released_as: "sm2-exchange-message",
+    kernel: c"sm2_initiate",
+    lanes: MAX_LANES,
+    draws_nonces: true,
+    item: (),
+    output: Initiator,
 }
 
-impl Described for Sm2Initiate {
-    const DRAWS_NONCES: bool = true;
-
-    fn name(&self) -> &'static str {
-        "sm2-exchange-message"
+impl CpuOperation for Sm2Initiate {
+    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> impl Outcomes<Self> {
+        all_ok(protocol::initiate_each(isa, items.len(), streams))
     }
 }
 
-without_shared_state!(
+operation! {
     /// [`PrivateKey::respond`] for each `(key, peer, point, key_len)`.
     ///
     /// ```
@@ -46,35 +48,33 @@ without_shared_state!(
     /// initiator.finish(&client, server.public_key(), responder.point(), 16)?.confirm(responder.confirmation())?;
     /// # Ok::<(), smaccel::Error>(())
     /// ```
-    Sm2Respond
-);
+    #[derive(Clone, Copy, Debug, Default)]
+    #[non_exhaustive]
+    pub struct Sm2Respond {}
 
-operation!(Sm2Respond, (&'a PrivateKey, &'a PublicKey, &'a EphemeralPoint, usize) => Responder);
+    new: without_shared_state,
+    name: "sm2-respond",
+    released_as: "sm2-exchange-respond",
+    kernel: c"sm2_exchange_key",
+    lanes: MAX_LANES,
+    draws_nonces: true,
+    item: (
+        key: K as Borrow<PrivateKey>,
+        peer: P as Borrow<PublicKey>,
+        point: R as Borrow<EphemeralPoint>;
+        key_len: usize
+    ),
+    output: Responder,
+    payload: |_, (.., key_len)| Payload::new(&[], &[], key_len),
+}
 
-impl<K, P, R> Input<Sm2Respond> for (K, P, R, usize)
-where
-    K: Borrow<PrivateKey> + Sync,
-    P: Borrow<PublicKey> + Sync,
-    R: Borrow<EphemeralPoint> + Sync,
-{
-    fn item(&self) -> (&PrivateKey, &PublicKey, &EphemeralPoint, usize) {
-        (self.0.borrow(), self.1.borrow(), self.2.borrow(), self.3)
+impl CpuOperation for Sm2Respond {
+    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> impl Outcomes<Self> {
+        protocol::respond_each(isa, items, streams)
     }
 }
 
-impl Described for Sm2Respond {
-    const DRAWS_NONCES: bool = true;
-
-    fn name(&self) -> &'static str {
-        "sm2-exchange-respond"
-    }
-
-    fn payload<'a>(&self, (.., key_len): Self::Item<'a>) -> Payload<'a> {
-        Payload::new(&[], &[], key_len)
-    }
-}
-
-without_shared_state!(
+operation! {
     /// [`Initiator::finish`] for each `(initiator, key, peer, point, key_len)`. Finishing uses an initiator up,
     /// so this takes [`Engine::run_owned`](crate::Engine::run_owned).
     ///
@@ -89,35 +89,124 @@ without_shared_state!(
     /// finished.confirm(responder.confirmation())?;
     /// # Ok::<(), smaccel::Error>(())
     /// ```
-    Sm2Finish
-);
+    #[derive(Clone, Copy, Debug, Default)]
+    #[non_exhaustive]
+    pub struct Sm2Finish {}
 
-operation!(once Sm2Finish, (&'a Initiator, &'a PrivateKey, &'a PublicKey, &'a EphemeralPoint, usize) => FinishedInitiator);
+    new: without_shared_state,
+    name: "sm2-finish",
+    released_as: "sm2-exchange-key",
+    kernel: c"sm2_exchange_key",
+    lanes: MAX_LANES,
+    spends: (initiator: Initiator),
+    item: (
+        key: K as Borrow<PrivateKey>,
+        peer: P as Borrow<PublicKey>,
+        point: R as Borrow<EphemeralPoint>;
+        key_len: usize
+    ),
+    output: FinishedInitiator,
+    payload: |_, (.., key_len)| Payload::new(&[], &[], key_len),
+}
 
-impl<K, P, R> Input<Sm2Finish> for (Initiator, K, P, R, usize)
-where
-    K: Borrow<PrivateKey> + Sync,
-    P: Borrow<PublicKey> + Sync,
-    R: Borrow<EphemeralPoint> + Sync,
-{
-    fn item(&self) -> (&Initiator, &PrivateKey, &PublicKey, &EphemeralPoint, usize) {
-        (&self.0, self.1.borrow(), self.2.borrow(), self.3.borrow(), self.4)
+impl CpuOperation for Sm2Finish {
+    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], _: Streams<'_>) -> impl Outcomes<Self> {
+        protocol::finish_each(isa, items)
     }
 }
 
-impl<K, P, R> Sealed for (Initiator, K, P, R, usize) {}
+#[cfg(kernels)]
+mod device {
+    use bytemuck::{Zeroable, must_cast};
+    use smaccel_base::internals::usable_key_len;
+    use smaccel_curve::internals::sm2::Point;
 
-impl<K: Send, P: Send, R: Send> OwnedInput<Sm2Finish> for (Initiator, K, P, R, usize) where
-    Self: Input<Sm2Finish>
-{
-}
+    use super::*;
+    use crate::Error;
+    use crate::cuda::abi::*;
+    use crate::cuda::items::sm2::{private_record, public_record, with_generator};
+    use crate::cuda::items::{DeviceOperation, Items, Launch, agreement};
+    use crate::operation::Outcome;
 
-impl Described for Sm2Finish {
-    fn name(&self) -> &'static str {
-        "sm2-exchange-key"
+    impl DeviceOperation for Sm2Initiate {
+        type InputRecord = ();
+        type OutputRecord = Ephemeral;
+
+        fn launch<'s, 'a: 's>(&'s self, _: impl Items<Self::Item<'a>>) -> Launch<'s> {
+            with_generator(&[])
+        }
+
+        fn unpacker(&self) -> impl Fn(Self::Item<'_>, &Ephemeral, &[u8]) -> Outcome<Self> {
+            |(), own, _| Ok(protocol::initiator_from_parts(must_cast(own.nonce), must_cast(own.point)))
+        }
     }
 
-    fn payload<'a>(&self, (.., key_len): Self::Item<'a>) -> Payload<'a> {
-        Payload::new(&[], &[], key_len)
+    impl DeviceOperation for Sm2Respond {
+        type InputRecord = Sm2ExchangeInput;
+        type OutputRecord = ExchangeOutput;
+
+        fn launch<'s, 'a: 's>(&'s self, _: impl Items<Self::Item<'a>>) -> Launch<'s> {
+            with_generator(&[(MODE_RESPONDER, true)])
+        }
+
+        fn accepts(&self, (.., key_len): Self::Item<'_>) -> bool {
+            usable_key_len(key_len).is_ok()
+        }
+
+        fn pack((key, peer, point, _): Self::Item<'_>) -> Sm2ExchangeInput {
+            exchange_input(key, peer, point, Ephemeral::zeroed())
+        }
+
+        fn unpacker(&self) -> impl Fn(Self::Item<'_>, &ExchangeOutput, &[u8]) -> Outcome<Self> {
+            |_, output, key| own_point(output).map(|point| agreement(output, key).into_responder(point))
+        }
+    }
+
+    impl DeviceOperation for Sm2Finish {
+        type InputRecord = Sm2ExchangeInput;
+        type OutputRecord = ExchangeOutput;
+
+        fn accepts(&self, (.., key_len): Self::Item<'_>) -> bool {
+            usable_key_len(key_len).is_ok()
+        }
+
+        fn pack((initiator, key, peer, point, _): Self::Item<'_>) -> Sm2ExchangeInput {
+            let (nonce, own_point) =
+                (protocol::initiator_nonce(initiator), protocol::ephemeral_point(initiator.point()));
+            exchange_input(
+                key,
+                peer,
+                point,
+                Ephemeral { nonce: must_cast(*nonce), point: must_cast(*own_point) },
+            )
+        }
+
+        fn unpacker(&self) -> impl Fn(Self::Item<'_>, &ExchangeOutput, &[u8]) -> Outcome<Self> {
+            |_, output, key| own_point(output).map(|_| agreement(output, key).into_initiator())
+        }
+    }
+
+    fn exchange_input(
+        key: &PrivateKey,
+        peer: &PublicKey,
+        point: &EphemeralPoint,
+        own: Ephemeral,
+    ) -> Sm2ExchangeInput {
+        Sm2ExchangeInput {
+            key: private_record(key),
+            peer_key: public_record(peer),
+            peer_point: must_cast(*protocol::ephemeral_point(point)),
+            own,
+        }
+    }
+
+    /// This side's point, unless the shared one was infinite.
+    fn own_point(output: &ExchangeOutput) -> Result<EphemeralPoint, Error> {
+        let point: Point = must_cast(output.point);
+        if point.is_infinite() {
+            Err(Error::Infinity)
+        } else {
+            Ok(protocol::ephemeral_point_from_parts(point))
+        }
     }
 }

@@ -1,9 +1,46 @@
+use std::ffi::CStr;
 use std::fmt;
 
 use smaccel_sm4::Mode;
 use smaccel_sm4::internals::{Backend, PacketCipher};
 
 use crate::Error;
+use crate::cuda::sm4::Sm4Kernel;
+use crate::operation::Descriptor;
+
+/// One mode in one direction. A scheduler and the registry count each as an operation.
+struct Declared {
+    descriptor: Descriptor,
+    pinned_label: &'static str,
+}
+
+impl Declared {
+    const fn new(name: &'static str, labels: [&'static str; 2], kernel: Option<&'static CStr>) -> Self {
+        Self {
+            descriptor: Descriptor { label: labels[0], kernel, ..Descriptor::named(name) },
+            pinned_label: labels[1],
+        }
+    }
+}
+
+/// Declares the modes and lists them, so that the registry lacks none.
+macro_rules! modes {
+    ($($mode:ident: $name:literal, $labels:expr, $kernel:expr;)*) => {
+        $(const $mode: Declared = Declared::new($name, $labels, $kernel);)*
+
+        pub(super) const DESCRIPTORS: &[Descriptor] = &[$($mode.descriptor),*];
+    };
+}
+
+modes! {
+    ECB_ENCRYPT: "sm4-ecb-encrypt", ["sm4-ecb", "sm4-ecb-pinned"], Some(c"sm4_ecb_encrypt");
+    ECB_DECRYPT: "sm4-ecb-decrypt", ["sm4-ecb", "sm4-ecb-pinned"], Some(c"sm4_ecb_decrypt");
+    CBC_ENCRYPT: "sm4-cbc-encrypt", ["sm4-cbc-encrypt", "sm4-cbc-encrypt-pinned"], Some(c"sm4_cbc_encrypt");
+    CBC_DECRYPT: "sm4-cbc-decrypt", ["sm4-cbc-decrypt", "sm4-cbc-decrypt-pinned"], Some(c"sm4_cbc_decrypt");
+    CTR: "sm4-ctr", ["sm4-ctr", "sm4-ctr-pinned"], Some(c"sm4_ctr");
+    GCM: "sm4-gcm", ["sm4-gcm"; 2], None;
+    XTS: "sm4-xts", ["sm4-xts"; 2], None;
+}
 
 /// SM4 in one mode and direction, for [`Engine::run_packets`](crate::Engine::run_packets).
 ///
@@ -63,17 +100,26 @@ impl Sm4Packets {
         self.0.output_len(input_len)
     }
 
+    fn declared(&self) -> &'static Declared {
+        match (self.0.mode(), self.0.decrypts()) {
+            (Mode::Ecb | Mode::EcbPadded, false) => &ECB_ENCRYPT,
+            (Mode::Ecb | Mode::EcbPadded, true) => &ECB_DECRYPT,
+            (Mode::Cbc | Mode::CbcPadded, false) => &CBC_ENCRYPT,
+            (Mode::Cbc | Mode::CbcPadded, true) => &CBC_DECRYPT,
+            (Mode::Ctr, _) => &CTR,
+            (Mode::Gcm, _) => &GCM,
+            _ => &XTS,
+        }
+    }
+
     /// A GPU's cost differs severalfold with the kind of memory, so a scheduler sees two operations.
-    pub(crate) fn name(&self, is_pinned: bool) -> &'static str {
-        let names = match (self.0.mode(), self.0.decrypts()) {
-            (Mode::Ecb | Mode::EcbPadded, _) => ["sm4-ecb", "sm4-ecb-pinned"],
-            (Mode::Cbc | Mode::CbcPadded, false) => ["sm4-cbc-encrypt", "sm4-cbc-encrypt-pinned"],
-            (Mode::Cbc | Mode::CbcPadded, true) => ["sm4-cbc-decrypt", "sm4-cbc-decrypt-pinned"],
-            (Mode::Ctr, _) => ["sm4-ctr", "sm4-ctr-pinned"],
-            (Mode::Gcm, _) => ["sm4-gcm"; 2],
-            _ => ["sm4-xts"; 2],
-        };
-        names[usize::from(is_pinned)]
+    pub(crate) fn label(&self, is_pinned: bool) -> &'static str {
+        let Declared { descriptor, pinned_label } = self.declared();
+        if is_pinned { pinned_label } else { descriptor.label }
+    }
+
+    pub(crate) fn kernel(&self) -> Option<Sm4Kernel> {
+        self.declared().descriptor.kernel.map(|name| Sm4Kernel::new(name, self.0.raw_mode()))
     }
 
     #[cfg(feature = "test-hooks")]

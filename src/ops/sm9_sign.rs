@@ -1,13 +1,13 @@
-use std::borrow::Borrow;
-
-use smaccel_sm9::internals::fingerprint;
+use smaccel_base::internals::Streams;
+use smaccel_curve::internals::{Isa, MAX_LANES, PerLane};
+use smaccel_sm9::internals as protocol;
 use smaccel_sm9::sign::{MasterPublicKey, Signature, UserKey};
 
-use super::under_master_key;
-use crate::Input;
-use crate::operation::{Described, Payload, operation};
+use crate::Error;
+use crate::cpu::{CpuOperation, Outcomes, map};
+use crate::operation::{Payload, operation};
 
-under_master_key!(
+operation! {
     /// [`UserKey::sign`](crate::sm9::UserKey::sign) for each `(key, message)`.
     ///
     /// A key that another master key issued gets [`Error::WrongMasterKey`](crate::Error::WrongMasterKey).
@@ -21,69 +21,73 @@ under_master_key!(
     /// master.public_key().verify(b"meter-0017", b"42 kWh", &signatures[0]?)?;
     /// # Ok::<(), smaccel::Error>(())
     /// ```
-    Sm9Sign
-);
-
-operation!(Sm9Sign, (&'a UserKey, &'a [u8]) => Signature);
-
-impl<K: Borrow<UserKey> + Sync, M: AsRef<[u8]> + Sync> Input<Sm9Sign> for (K, M) {
-    fn item(&self) -> (&UserKey, &[u8]) {
-        (self.0.borrow(), self.1.as_ref())
-    }
-}
-
-impl Described for Sm9Sign {
-    const DRAWS_NONCES: bool = true;
-
-    fn name(&self) -> &'static str {
-        "sm9-sign"
+    #[derive(Clone, Debug)]
+    pub struct Sm9Sign {
+        master: MasterPublicKey,
     }
 
-    fn payload<'a>(&self, (_, message): Self::Item<'a>) -> Payload<'a> {
-        Payload::new(message, &[], 0)
-    }
+    new: under_master_key,
+    name: "sm9-sign",
+    kernel: c"sm9_sign",
+    lanes: MAX_LANES,
+    draws_nonces: true,
+    item: (key: K as Borrow<UserKey>, message: M as AsRef<[u8]>),
+    output: Signature,
+    payload: |_, (_, message)| Payload::new(message, &[], 0),
 }
 
 impl Sm9Sign {
     /// Signing does not use `hid`, so that may differ.
-    pub(crate) fn has_issued(&self, key: &UserKey) -> bool {
-        fingerprint(key.master_public_key()) == fingerprint(&self.master)
+    fn has_issued(&self, key: &UserKey) -> bool {
+        protocol::fingerprint(key.master_public_key()) == protocol::fingerprint(&self.master)
     }
 }
 
-under_master_key!(
-    /// [`MasterPublicKey::verify`](crate::sm9::MasterPublicKey::verify) for each `(identity, message, signature)`.
-    ///
-    /// ```
-    /// use smaccel::{Engine, ops, sm9};
-    ///
-    /// let master = sm9::sign::MasterKey::generate();
-    /// let key = master.extract(b"meter-0017")?;
-    /// let readings = [("meter-0017", "42 kWh", key.sign(b"42 kWh"))];
-    /// assert_eq!(Engine::new().run(&ops::Sm9Verify::new(master.public_key()), &readings), [Ok(())]);
-    /// # Ok::<(), smaccel::Error>(())
-    /// ```
-    Sm9Verify
-);
-
-operation!(Sm9Verify, (&'a [u8], &'a [u8], &'a Signature) => ());
-
-impl<I: AsRef<[u8]> + Sync, M: AsRef<[u8]> + Sync, S: Borrow<Signature> + Sync> Input<Sm9Verify>
-    for (I, M, S)
-{
-    fn item(&self) -> (&[u8], &[u8], &Signature) {
-        (self.0.as_ref(), self.1.as_ref(), self.2.borrow())
+impl CpuOperation for Sm9Sign {
+    fn run_lanes(&self, isa: Isa, items: &[Self::Item<'_>], streams: Streams<'_>) -> impl Outcomes<Self> {
+        let (keys, messages) =
+            (map(items, |item| item.0), protocol::read_messages(isa, &map(items, |item| item.1)));
+        let signatures = protocol::sign_each(isa, &self.master, &keys, &messages, streams);
+        let checked =
+            |(signature, key)| self.has_issued(key).then_some(signature).ok_or(Error::WrongMasterKey);
+        signatures.into_iter().zip(keys).map(checked).collect::<PerLane<_>>()
     }
 }
 
-impl Described for Sm9Verify {
-    const HOLDS_SECRETS: bool = false;
+#[cfg(kernels)]
+mod device {
+    use bytemuck::must_cast;
 
-    fn name(&self) -> &'static str {
-        "sm9-verify"
-    }
+    use super::*;
+    use crate::cuda::abi::*;
+    use crate::cuda::items::sm9::{shared_key, with_g};
+    use crate::cuda::items::{DeviceOperation, Items, Launch};
+    use crate::operation::Outcome;
 
-    fn payload<'a>(&self, (identity, message, _): Self::Item<'a>) -> Payload<'a> {
-        Payload::new(identity, message, 0)
+    impl DeviceOperation for Sm9Sign {
+        type InputRecord = AbiG1;
+        type OutputRecord = AbiSignature;
+
+        fn launch<'s, 'a: 's>(&'s self, items: impl Items<Self::Item<'a>>) -> Launch<'s> {
+            let key = shared_key(items.map(|item| item.0));
+            let table = key.and_then(|(key, uses)| protocol::user_point(key).table_bytes_after_uses(uses));
+            with_g(Launch::new(), &self.master)
+                .table(TABLE_KEY, table.unwrap_or_default())
+                .header(|header| header.master_fingerprint.bytes = *protocol::fingerprint(&self.master))
+        }
+
+        fn accepts(&self, (key, _): Self::Item<'_>) -> bool {
+            self.has_issued(key)
+        }
+
+        fn pack((key, _): Self::Item<'_>) -> AbiG1 {
+            must_cast(*protocol::user_point(key).base())
+        }
+
+        fn unpacker(&self) -> impl Fn(Self::Item<'_>, &AbiSignature, &[u8]) -> Outcome<Self> {
+            |_, signature, _| {
+                Ok(protocol::signature_from_parts(must_cast(signature.h), must_cast(signature.s)))
+            }
+        }
     }
 }

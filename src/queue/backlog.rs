@@ -271,14 +271,14 @@ mod tests {
     use futures_channel::oneshot;
 
     use super::super::order::{Order, Reply};
-    use super::super::pace::Pace;
+    use super::super::pace::{Pace, Width};
     use super::super::request::measure;
     use super::*;
 
     #[test]
     fn nothing_is_kept_of_clients_that_have_gone() {
         let limits = Limits::default().items(100).client_items(20);
-        let (mut backlog, pace) = (Backlog::new(limits), Pace::new(1, false, 8, 100));
+        let (mut backlog, pace) = (Backlog::new(limits), Pace::new(1, false, Width::of(8), 100));
         let far = Instant::now() + std::time::Duration::from_secs(3600);
         for client in (0..100).chain(0..100) {
             let order = Arc::new(Order::<(), ()>::new(vec![(); 15], Reply::Many(oneshot::channel().0)));

@@ -25,13 +25,13 @@
 mod backlog;
 mod order;
 mod pace;
-mod parcel;
 mod pending;
 mod request;
 mod roster;
 mod runner;
 mod turns;
-mod work;
+mod wiping;
+pub(crate) mod work;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -40,6 +40,7 @@ use std::time::Instant;
 
 use futures_channel::oneshot;
 use order::{AnyOrder, Order, Reply, Sender};
+pub(crate) use pace::Width;
 pub use pending::{Pending, Refused};
 use request::{Client, Request, Size, Slice};
 use roster::QueueId;
@@ -141,7 +142,7 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
         let (operation, runner) = (Arc::new(operation), Arc::clone(&engine.queues));
         let running = (Arc::clone(&operation), engine.clone());
         let run = Arc::new(move |batch: &[Slice]| order::run(&*running.0, &running.1, batch));
-        let id = runner.add_queue(engine, run, operation.lanes(), limits);
+        let id = runner.add_queue(engine, run, operation.width(), limits);
         let handle = Arc::new(Handle { runner, id });
         Self { operation, handle, client: None, deadline: None, items: PhantomData }
     }
@@ -158,7 +159,7 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
     ///
     /// The item comes back, with [`Error::QueueFull`], [`Error::RequestTooLarge`] or [`Error::QueueClosed`].
     pub fn try_submit(&self, item: T) -> Result<Pending<O::Answer>, Refused<T>> {
-        self.enter(vec![item], Reply::One, false).map_err(|refused| refused.map(parcel::take_only))
+        self.enter(vec![item], Reply::One, false).map_err(|refused| refused.map(wiping::take_only))
     }
 
     /// [`submit`](Self::submit) for several items, which are accepted together and answered together.

@@ -6,33 +6,39 @@ use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use super::parcel::{Parcel, take_all, take_only};
+use smaccel_base::internals::take_all;
+
 use super::request::Slice;
+use super::wiping::{WipingBox, take_only, wipe_message, wipe_results};
 use super::{Queued, Results};
 use crate::status::lock;
 use crate::{Engine, Error};
 
-pub type Sender<R> = futures_channel::oneshot::Sender<Result<Parcel<R>, Error>>;
+pub type Sender<R> = futures_channel::oneshot::Sender<Result<WipingBox<R>, Error>>;
 
 pub enum Reply<A> {
     One(Sender<A>),
     Many(Sender<Results<A>>),
 }
 
-impl<A> Reply<A> {
+impl<A: 'static> Reply<A> {
     /// A caller that has gone is not missed.
     fn send(self, results: Result<Results<A>, Error>) {
         match self {
-            Self::One(sender) => drop(sender.send(results.and_then(take_only).map(Parcel::new))),
-            Self::Many(sender) => drop(sender.send(results.map(Parcel::new))),
+            Self::One(sender) => drop(
+                sender.send(results.and_then(take_only).map(|answer| WipingBox::new(answer, wipe_message))),
+            ),
+            Self::Many(sender) => {
+                drop(sender.send(results.map(|results| WipingBox::new(results, wipe_results))))
+            }
         }
     }
 }
 
 /// Several threads may run slices of one order. No caller's code runs under its lock.
-pub struct Order<T, A>(Mutex<Progress<T, A>>);
+pub struct Order<T, A: 'static>(Mutex<Progress<T, A>>);
 
-struct Progress<T, A> {
+struct Progress<T, A: 'static> {
     count: usize,
     unrun: VecDeque<T>,
     /// Those of the first items. It never grows, which would free a copy of them.
@@ -42,11 +48,13 @@ struct Progress<T, A> {
     reply: Option<Reply<A>>,
 }
 
-impl<T, A> Drop for Progress<T, A> {
-    /// Slices have left copies of their items.
+impl<T, A: 'static> Drop for Progress<T, A> {
+    /// Slices have left copies of their items, and a request that was stopped leaves results.
     fn drop(&mut self) {
         self.unrun.clear();
         take_all(take(&mut self.unrun).into(), |_| ());
+        wipe_results(&mut self.results);
+        self.later_results.iter_mut().for_each(|(_, results)| wipe_results(results));
     }
 }
 

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use smaccel_curve::internals::MAX_LANES;
-
 use super::request::Size;
 
 /// Enough large batches at once to keep a GPU busy while others are packed and answered.
@@ -15,8 +13,9 @@ pub const LARGE_BATCHES: usize = 4;
 const CPU_BATCH_TIME: Range<Duration> = Duration::from_millis(5)..Duration::from_millis(20);
 const GPU_BATCH_TIME: Range<Duration> = Duration::from_millis(30)..Duration::from_millis(120);
 
-/// The sizes before anything is measured. With a GPU it is about the least that a scheduler sends there.
-const FIRST_CPU_LIMIT: Size = Size { items: MAX_LANES, bytes: 128 << 10 };
+/// The sizes before anything is measured. The CPU starts with one group, and a GPU with about the least that a
+/// scheduler sends there.
+const FIRST_CPU_BYTES: usize = 128 << 10;
 const FIRST_GPU_LIMIT: Size = Size { items: 512, bytes: 8 << 20 };
 
 /// A batch passes its limit to fill its lanes, which costs little time, but not beyond this size.
@@ -25,6 +24,25 @@ const FILLING_BYTES: usize = 32 << 20;
 /// With no GPU to gather for, a group of lanes that takes this long is best run as a batch by itself. Larger batches
 /// that share the cores end together, and leave them idle while their callers are answered.
 const SLOW_GROUP_TIME: Duration = Duration::from_micros(250);
+
+/// How an operation's items share a core.
+#[derive(Clone, Copy)]
+pub struct Width {
+    /// This many items take about as long as one, however long they are.
+    pub lanes: usize,
+    /// The items that count as work for one core.
+    pub group: usize,
+}
+
+impl Width {
+    pub fn of(lanes: usize) -> Self {
+        Self { lanes, group: lanes }
+    }
+
+    fn groups(self, size: Size) -> usize {
+        size.items.div_ceil(self.group).max(1)
+    }
+}
 
 /// The bounds of one batch.
 pub struct Plan {
@@ -56,8 +74,7 @@ impl Plan {
 pub struct Pace {
     cores: usize,
     has_gpu: bool,
-    /// This many items take about as long as one.
-    lanes: usize,
+    width: Width,
     /// A batch of small requests leaves room in the queue for the next to gather.
     most_gathered: usize,
     /// Its items are a multiple of `lanes`.
@@ -71,19 +88,16 @@ pub struct Pace {
     running_groups: usize,
 }
 
-fn groups(size: Size) -> usize {
-    size.items.div_ceil(MAX_LANES).max(1)
-}
-
 impl Pace {
-    pub fn new(cores: usize, has_gpu: bool, lanes: usize, capacity_items: usize) -> Self {
-        let first = if has_gpu { FIRST_GPU_LIMIT } else { FIRST_CPU_LIMIT };
+    pub fn new(cores: usize, has_gpu: bool, width: Width, capacity_items: usize) -> Self {
+        let first =
+            if has_gpu { FIRST_GPU_LIMIT } else { Size { items: width.group, bytes: FIRST_CPU_BYTES } };
         Self {
             cores,
             has_gpu,
-            lanes,
+            width,
             most_gathered: capacity_items.div_ceil(LARGE_BATCHES).max(1),
-            limit: Size { items: first.items.next_multiple_of(lanes), ..first },
+            limit: Size { items: first.items.next_multiple_of(width.lanes), ..first },
             runs_groups_alone: false,
             is_overrunning: false,
             running_batches: 0,
@@ -108,26 +122,29 @@ impl Pace {
     }
 
     pub fn plan(&self) -> Plan {
-        let gathered = if self.runs_groups_alone { MAX_LANES } else { self.limit.items };
-        Plan { limit: self.limit, enough_items: gathered.min(self.most_gathered), lanes: self.lanes }
+        let gathered = if self.runs_groups_alone { self.width.group } else { self.limit.items };
+        Plan { limit: self.limit, enough_items: gathered.min(self.most_gathered), lanes: self.width.lanes }
     }
 
     pub fn start(&mut self, size: Size) {
         self.running_batches += 1;
         self.running_items += size.items;
-        self.running_groups += groups(size);
+        self.running_groups += self.width.groups(size);
     }
 
     pub fn end(&mut self, size: Size) {
         self.running_batches -= 1;
         self.running_items -= size.items;
-        self.running_groups -= groups(size);
+        self.running_groups -= self.width.groups(size);
     }
 
     /// Items and bytes each have a limit, so that a run of short items does not let in as many long ones.
     pub fn learn(&mut self, plan: &Plan, size: Size, elapsed: Duration) {
-        let (time, least_items) =
-            if self.has_gpu { (GPU_BATCH_TIME, self.cores * MAX_LANES) } else { (CPU_BATCH_TIME, MAX_LANES) };
+        let (time, least_items) = if self.has_gpu {
+            (GPU_BATCH_TIME, self.cores * self.width.group)
+        } else {
+            (CPU_BATCH_TIME, self.width.group)
+        };
         let adjusted = |limit: usize, planned: usize, used: usize, least: usize| {
             if elapsed < time.start && used >= planned {
                 limit.max(planned.saturating_mul(2))
@@ -138,10 +155,10 @@ impl Pace {
             }
         };
         let items = adjusted(self.limit.items, plan.limit.items, size.items, least_items);
-        let bytes = adjusted(self.limit.bytes, plan.limit.bytes, size.bytes, FIRST_CPU_LIMIT.bytes);
-        self.limit = Size { items: items.next_multiple_of(self.lanes), bytes };
+        let bytes = adjusted(self.limit.bytes, plan.limit.bytes, size.bytes, FIRST_CPU_BYTES);
+        self.limit = Size { items: items.next_multiple_of(self.width.lanes), bytes };
 
-        let group_time = elapsed.div_f64(groups(size).div_ceil(self.cores) as f64);
+        let group_time = elapsed.div_f64(self.width.groups(size).div_ceil(self.cores) as f64);
         self.runs_groups_alone = !self.has_gpu && group_time >= SLOW_GROUP_TIME;
         self.is_overrunning = !self.has_gpu && elapsed > time.end;
     }
@@ -150,6 +167,8 @@ impl Pace {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const LANES: usize = 8;
 
     /// The size and time of a flood's batches once they have settled.
     fn settle(pace: &mut Pace, item_bytes: usize, fixed: Duration, per_item: Duration) -> (usize, Duration) {
@@ -168,19 +187,27 @@ mod tests {
 
     #[test]
     fn batches_follow_the_time_of_their_items_in_whole_groups() {
-        let mut pace = Pace::new(2, false, MAX_LANES, 1 << 18);
+        let mut pace = Pace::new(2, false, Width::of(LANES), 1 << 18);
         for micros in [10, 300, 1, 70] {
             let (items, elapsed) = settle(&mut pace, 32, Duration::ZERO, Duration::from_micros(micros));
-            assert!(CPU_BATCH_TIME.contains(&elapsed) && items % MAX_LANES == 0, "{items} in {elapsed:?}");
+            assert!(CPU_BATCH_TIME.contains(&elapsed) && items % LANES == 0, "{items} in {elapsed:?}");
         }
-        assert_eq!(settle(&mut pace, 32, Duration::ZERO, Duration::from_millis(4)).0, MAX_LANES);
-        (0..2).for_each(|_| pace.start(Size { items: MAX_LANES, bytes: 0 }));
+        assert_eq!(settle(&mut pace, 32, Duration::ZERO, Duration::from_millis(4)).0, LANES);
+        (0..2).for_each(|_| pace.start(Size { items: LANES, bytes: 0 }));
         assert!(!pace.should_start(4096, false));
     }
 
     #[test]
+    fn a_wider_operation_has_wider_groups() {
+        let mut pace = Pace::new(2, false, Width::of(16), 1 << 18);
+        assert_eq!(settle(&mut pace, 32, Duration::ZERO, Duration::from_millis(4)).0, 16);
+        pace.start(Size { items: 16, bytes: 0 });
+        assert!(pace.should_start(1, false), "one group leaves the other core free");
+    }
+
+    #[test]
     fn short_packets_do_not_let_in_as_many_long_ones() {
-        let mut pace = Pace::new(2, false, 1, 1 << 18);
+        let mut pace = Pace::new(2, false, Width { lanes: 1, group: 8 }, 1 << 18);
         assert!(settle(&mut pace, 16, Duration::ZERO, Duration::from_nanos(100)).0 > 10_000);
         assert!(pace.plan().room(Size { items: 2, bytes: 2 << 20 }).is_none());
         assert_eq!(settle(&mut pace, 1 << 20, Duration::ZERO, Duration::from_millis(3)).0, 2);
@@ -188,14 +215,15 @@ mod tests {
 
     #[test]
     fn long_chained_packets_fill_their_lanes_up_to_a_bound() {
-        let (mut pace, time) = (Pace::new(2, false, 64, 1 << 18), Duration::from_millis(30));
+        let (mut pace, time) =
+            (Pace::new(2, false, Width { lanes: 64, group: 8 }, 1 << 18), Duration::from_millis(30));
         assert_eq!(settle(&mut pace, 64 << 10, time, Duration::ZERO).0, 64);
         assert_eq!(settle(&mut pace, 4 << 20, time, Duration::ZERO).0, 8);
     }
 
     #[test]
     fn batches_grow_for_a_gpu() {
-        let mut pace = Pace::new(2, true, MAX_LANES, 1 << 18);
+        let mut pace = Pace::new(2, true, Width::of(LANES), 1 << 18);
         let (items, elapsed) = settle(&mut pace, 32, Duration::from_millis(10), Duration::from_nanos(500));
         assert!(items == 1 << 16 && GPU_BATCH_TIME.contains(&elapsed), "{items} in {elapsed:?}");
     }

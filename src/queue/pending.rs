@@ -7,22 +7,22 @@ use std::task::{Context, Poll, Waker, ready};
 
 use futures_channel::oneshot;
 
-use super::parcel::Parcel;
 use super::roster::QueueId;
 use super::runner::Runner;
+use super::wiping::WipingBox;
 use crate::Error;
 
 /// An answer to come. Await it on any runtime, or [`wait`](Self::wait). Dropping it stops its request: slices that
 /// are running end, and no other starts.
 #[must_use = "dropping it cancels the request"]
 pub struct Pending<R> {
-    receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
+    receiver: oneshot::Receiver<Result<WipingBox<R>, Error>>,
     request: Option<(Arc<Runner>, QueueId, u64)>,
 }
 
 impl<R> Pending<R> {
     pub(super) fn new(
-        receiver: oneshot::Receiver<Result<Parcel<R>, Error>>,
+        receiver: oneshot::Receiver<Result<WipingBox<R>, Error>>,
         request: Option<(Arc<Runner>, QueueId, u64)>,
     ) -> Self {
         Self { receiver, request }
@@ -52,7 +52,7 @@ impl<R> Future for Pending<R> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let answer = ready!(Pin::new(&mut self.receiver).poll(context));
         self.request = None;
-        Poll::Ready(answer.unwrap_or(Err(Error::BatchAborted)).map(Parcel::open))
+        Poll::Ready(answer.unwrap_or(Err(Error::BatchAborted)).map(WipingBox::into_inner))
     }
 }
 

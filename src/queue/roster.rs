@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::backlog::Backlog;
 use super::order::{Sender, despite_panics};
 use super::pace::Pace;
-use super::parcel::Parcel;
 use super::request::{Client, Slice};
 use super::turns::Turns;
+use super::wiping::WipingBox;
 
 pub type QueueId = u64;
 
@@ -32,7 +32,7 @@ impl Drained {
     pub fn announce(self) {
         despite_panics(move || {
             drop(self.1);
-            self.0.into_iter().for_each(|sender| _ = sender.send(Ok(Parcel::new(()))));
+            self.0.into_iter().for_each(|sender| _ = sender.send(Ok(WipingBox::new((), |()| ()))));
         });
     }
 }

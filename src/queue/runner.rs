@@ -8,7 +8,7 @@ use futures_channel::oneshot;
 
 use super::backlog::Backlog;
 use super::order::{AnyOrder, Ending, despite_panics};
-use super::pace::{LARGE_BATCHES, Pace};
+use super::pace::{LARGE_BATCHES, Pace, Width};
 use super::request::{Client, Request};
 use super::roster::{Drained, QueueId, Roster, RunBatch};
 use super::{Limits, Pending, QueueStatus, Refused};
@@ -66,13 +66,13 @@ impl Runner {
         if self.process.is_current() { Ok(lock(&self.state)) } else { Err(Error::Forked) }
     }
 
-    pub fn add_queue(&self, engine: &Engine, run: RunBatch, lanes: usize, limits: Limits) -> QueueId {
+    pub fn add_queue(&self, engine: &Engine, run: RunBatch, width: Width, limits: Limits) -> QueueId {
         let (cores, gpus) = (engine.dispatcher.cpu.workers.count(), engine.dispatcher.gpus.len());
         let Ok(mut state) = self.state() else { return QueueId::default() };
         let threads = cores.max(LARGE_BATCHES) + gpus * LARGE_BATCHES + SPARE_THREADS;
         state.most_threads = state.most_threads.max(threads);
         state.open_queues += 1;
-        state.roster.add(run, Backlog::new(limits), Pace::new(cores, gpus > 0, lanes, limits.capacity.items))
+        state.roster.add(run, Backlog::new(limits), Pace::new(cores, gpus > 0, width, limits.capacity.items))
     }
 
     pub fn status(&self, id: QueueId) -> QueueStatus {

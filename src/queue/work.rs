@@ -1,17 +1,20 @@
 //! What a queue can run.
 
-use smaccel_curve::internals::MAX_LANES;
+use smaccel_base::internals::take_all;
 use smaccel_sm4::Packet;
 use smaccel_sm4::internals::RawMode;
 
 use super::Results;
-use super::parcel::take_all;
+use super::pace::Width;
 use crate::operation::sealed::Repeatable;
-use crate::ops::{Sm2Finish, Sm4Packets, Sm9Finish};
-use crate::{Engine, Input, Operation, OwnedInput};
+use crate::ops::Sm4Packets;
+use crate::{Engine, Input, Operation};
 
 /// The packets that the CPU chains side by side.
 const CHAINED_LANES: usize = 64;
+
+/// The packets that count as work for one core.
+const GROUP_PACKETS: usize = 8;
 
 /// An operation that a queue can run on owned items of type `T`: any [`Operation`] on its [`Input`]s, and
 /// [`Sm4Packets`] on [`OwnedPacket`]s. No type outside this crate can implement it.
@@ -22,11 +25,8 @@ pub trait Queued<T>: Sealed<T> + Send + Sync + 'static {
     #[doc(hidden)]
     fn bytes(&self, item: &mut T) -> usize;
 
-    /// How many items take about as long as one, however long they are.
     #[doc(hidden)]
-    fn lanes(&self) -> usize {
-        MAX_LANES
-    }
+    fn width(&self) -> Width;
 
     #[doc(hidden)]
     fn run(&self, engine: &Engine, requests: Vec<Vec<T>>) -> Results<Self::Answer>;
@@ -34,28 +34,33 @@ pub trait Queued<T>: Sealed<T> + Send + Sync + 'static {
 
 pub trait Sealed<T> {}
 
+/// Lets a queue run an [`Operation`]. One that uses up its items needs a call of its own, which `operation!` makes.
 macro_rules! queued {
     ($operation:ty, $($bounds:tt)*) => {
-        impl<$($bounds)*> Sealed<T> for $operation {}
+        impl<$($bounds)*> crate::queue::work::Sealed<T> for $operation {}
 
-        impl<$($bounds)*> Queued<T> for $operation {
-            type Answer = <Self as Operation>::Output;
+        impl<$($bounds)*> crate::queue::Queued<T> for $operation {
+            type Answer = <Self as crate::Operation>::Output;
 
             fn bytes(&self, item: &mut T) -> usize {
-                self.bytes_of(item.item())
+                crate::Operation::bytes_of(self, item.item())
             }
 
-            fn run(&self, engine: &Engine, requests: Vec<Vec<T>>) -> Results<Self::Answer> {
+            fn width(&self) -> crate::queue::Width {
+                crate::queue::Width::of(<Self as crate::Operation>::GROUP_ITEMS)
+            }
+
+            fn run(&self, engine: &crate::Engine, requests: Vec<Vec<T>>) -> crate::queue::Results<Self::Answer> {
                 let items: Vec<&T> = requests.iter().flatten().collect();
-                self.run_on(engine, items.len(), &|index| items[index].item())
+                crate::Operation::run_on(self, engine, items.len(), &|index| items[index].item())
             }
         }
     };
 }
 
+pub(crate) use queued;
+
 queued!(O, O: Operation<Output: 'static> + Repeatable + 'static, T: Input<O>);
-queued!(Sm2Finish, T: OwnedInput<Sm2Finish>);
-queued!(Sm9Finish, T: OwnedInput<Sm9Finish>);
 
 /// A packet that owns its buffers, so that it can wait in a queue.
 ///
@@ -106,8 +111,9 @@ impl<T: OwnedPacket> Queued<T> for Sm4Packets {
     }
 
     /// A packet fills vectors by itself, unless its blocks are chained.
-    fn lanes(&self) -> usize {
-        if self.0.raw_mode() == RawMode::CbcEncrypt { CHAINED_LANES } else { 1 }
+    fn width(&self) -> Width {
+        let lanes = if self.0.raw_mode() == RawMode::CbcEncrypt { CHAINED_LANES } else { 1 };
+        Width { lanes, group: GROUP_PACKETS }
     }
 
     fn run(&self, engine: &Engine, mut requests: Vec<Vec<T>>) -> Results<T::Output> {

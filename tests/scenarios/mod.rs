@@ -16,6 +16,12 @@ use crate::common::assert_ran_on_its_own_backend;
 
 pub type Scenario = fn(&Fleet, &Engine) -> Vec<Step>;
 
+#[allow(dead_code, reason = "the soak takes each algorithm's apart")]
+pub fn all() -> impl Iterator<Item = Scenario> {
+    sm2::SCENARIOS.iter().chain(sm4::SCENARIOS).chain(sm9::SCENARIOS).copied()
+}
+
+/// A scenario puts operations that have no kernel last, and leaves them out on an engine with a GPU.
 pub fn assert_engines_agree(fleet: &Fleet, scenario: Scenario, engines: &[&Engine]) {
     let run = |engine| Seed::with_chosen(fleet.seed, &[], || scenario(fleet, engine));
     let expected = run(engines[0]);

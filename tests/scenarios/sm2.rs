@@ -5,7 +5,7 @@ use smaccel_curve::internals::sm2::{N, P};
 
 use super::{Fleet, Scenario, Step, confirmed, step};
 
-pub const SCENARIOS: [Scenario; 4] = [signatures, encryption, key_exchange, chosen_points];
+pub const SCENARIOS: &[Scenario] = &[signatures, encryption, key_exchange, chosen_points];
 
 /// Every other key has an identity of its own. The rest leave their public key's Z to the backend.
 fn key_pairs(fleet: &Fleet, engine: &Engine, steps: &mut Vec<Step>) -> (Vec<PrivateKey>, Vec<PublicKey>) {

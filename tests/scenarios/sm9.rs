@@ -5,7 +5,7 @@ use smaccel_curve::internals::constants::{N, Q};
 
 use super::{Fleet, Scenario, Step, confirmed, step};
 
-pub const SCENARIOS: [Scenario; 4] = [signatures, encryption, key_exchange, groups];
+pub const SCENARIOS: &[Scenario] = &[signatures, encryption, key_exchange, groups];
 
 fn enrol<S: Scheme>(
     fleet: &Fleet,

@@ -1,16 +1,18 @@
-//! One chunk's trip: packed into a stream's buffers, launched, and unpacked. The layout is `kernels/abi.h`'s.
+//! Packs chunks of items for the pipeline, and unpacks their results. The layout is `kernels/abi.h`'s.
 
 use std::ops::Range;
 
-use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
+use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut};
 
 use super::DeviceOperation;
 use super::operation::Launch;
-use super::plan::{Piece, device_payload, room_for};
-use crate::backend::{Fault, Job, Runnable};
+use super::plan::{Piece, device_payload, next_chunk, room_for};
+use crate::Error;
+use crate::backend::{Fault, Job};
 use crate::cpu::{CpuBackend, Workers};
 use crate::cuda::abi::{AbiDigest, BLOCK_THREADS, Header, Span, Spans};
-use crate::cuda::device::{Kernel, Sizes, Stream};
+use crate::cuda::device::{Kernel, Sizes};
+use crate::cuda::pipeline::{Staged, Staging, Transfer, Work};
 use crate::operation::Outcome;
 
 /// Where each part of a chunk lies in the two buffers.
@@ -76,19 +78,41 @@ impl Packer<'_> {
     }
 }
 
-pub struct InFlight<'p> {
-    pieces: &'p [Piece],
-    layout: Layout,
-    stream: Box<dyn Stream>,
+/// One GPU's share of a batch of items.
+pub struct ItemWork<'w, 'j, 'a, O: DeviceOperation> {
+    pub job: &'w Job<'j, 'a, O>,
+    pub workers: &'w Workers,
+    pub cpu: &'w CpuBackend,
+    pub chunk_items: usize,
+    /// Those that are in no chunk yet.
+    pub pieces: &'w [Piece],
+    /// Those that are not committed yet.
+    pub results: &'w mut [Outcome<O>],
+    pub left_to_cpu: usize,
 }
 
-impl<'p> InFlight<'p> {
-    pub fn start<O: DeviceOperation>(
-        job: &Job<'_, '_, O>,
-        workers: &Workers,
-        pieces: &'p [Piece],
-        mut stream: Box<dyn Stream>,
-    ) -> Result<Self, Fault> {
+pub struct Chunk<'w> {
+    pieces: &'w [Piece],
+    /// Where its spans lie in the input, once it is packed.
+    spans: Range<usize>,
+}
+
+// SAFETY: `pack` lays the input out as `kernels/abi.h` says, for the kernel that the operation names.
+unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
+    type Chunk = Chunk<'w>;
+    type Record = O::OutputRecord;
+    type Refusal = Error;
+
+    /// One being packed, one running, and one to take its place.
+    const CHUNKS_IN_FLIGHT: usize = 3;
+    const HOLDS_SECRETS: bool = O::DESCRIPTOR.holds_secrets;
+
+    fn next_chunk(&mut self) -> Option<Chunk<'w>> {
+        next_chunk(&mut self.pieces, self.chunk_items).map(|pieces| Chunk { pieces, spans: 0..0 })
+    }
+
+    fn pack(&self, chunk: &mut Chunk<'w>, staging: Staging<'_>) -> Result<Transfer, Fault> {
+        let (job, workers, pieces) = (self.job, self.workers, chunk.pieces);
         let items = pieces[0].items.start..pieces[pieces.len() - 1].items.end;
         let launch = job.operation.launch(items.clone().map(job.item));
         #[cfg(feature = "test-hooks")]
@@ -100,14 +124,13 @@ impl<'p> InFlight<'p> {
             .header(|header| header.fixed_nonces = nonces.len() as u32);
 
         let layout = Layout::new::<O>(&launch, pieces, items.len());
-        stream.reserve(layout.total)?;
-        let mut input = &mut stream.host_buffers()?.0[..layout.total.input];
+        let mut input = &mut staging.reserve(layout.total)?.input[..layout.total.input];
         write_preamble(take(&mut input, layout.spans), &launch, &layout, &items, job.seed.key());
 
         let mut spans = cast_slice_mut(take(&mut input, layout.records - layout.spans));
         let mut records = take(&mut input, layout.input_strings - layout.records);
         let mut offsets = Sizes { input: layout.input_strings, output: layout.output_strings };
-        let packer = |piece: &'p Piece| {
+        let packer = |piece: &'w Piece| {
             let next = Sizes {
                 input: offsets.input + piece.strings.input,
                 output: offsets.output + piece.strings.output,
@@ -127,40 +150,31 @@ impl<'p> InFlight<'p> {
         spans.fill(Spans::zeroed());
         records.fill(0);
 
-        stream.upload(layout.total.input)?;
-        let kernel = Kernel { name: launch.kernel, block_threads: BLOCK_THREADS, shared_bytes: 0 };
-        // SAFETY: the input was just laid out for this kernel, inside the sizes that were reserved.
-        unsafe { stream.launch(kernel, items.len())? };
-        stream.download(layout.total.output)?;
-        if O::HOLDS_SECRETS {
-            stream.wipe_device(layout.total)?;
-        }
-        Ok(Self { pieces, layout, stream })
+        chunk.spans = layout.spans..layout.records;
+        let name = const { O::DESCRIPTOR.kernel.expect("the declaration must name a kernel") };
+        let kernel = Kernel { name, block_threads: BLOCK_THREADS, shared_bytes: 0 };
+        Ok(Transfer::staged(kernel, items.len(), layout.total))
     }
 
-    /// Fills the first of `results`, and moves past them. Returns how many items it left to the CPU.
-    pub fn finish<O: Runnable>(
-        &mut self,
-        job: &Job<'_, '_, O>,
-        workers: &Workers,
-        cpu: &CpuBackend,
-        results: &mut &mut [Outcome<O>],
-    ) -> Result<usize, Fault> {
-        let (input, output) = self.stream.host_buffers()?;
-        let spans: &[Spans] = cast_slice(&input[self.layout.spans..self.layout.records]);
-        let first = self.pieces[0].items.start;
+    #[inline]
+    fn verdict(record: &O::OutputRecord) -> Result<(), Error> {
+        O::verdict(record)
+    }
+
+    fn commit(&mut self, chunk: Chunk<'w>, staged: &Staged<'_, Self>) {
+        let (job, cpu, first) = (self.job, self.cpu, chunk.pieces[0].items.start);
+        let spans: &[Spans] = cast_slice(&staged.input[chunk.spans]);
         let mut tasks: Vec<_> =
-            self.pieces.iter().map(|piece| (piece, take(results, piece.items.len()), 0)).collect();
-        workers.for_each_chunk(&mut tasks, 1, |_, task| {
+            chunk.pieces.iter().map(|piece| (piece, take(&mut self.results, piece.items.len()), 0)).collect();
+        self.workers.for_each_chunk(&mut tasks, 1, |_, task| {
             let (piece, results, left_to_cpu) = &mut task[0];
             let unpack = job.operation.unpacker();
             for (index, result) in piece.items.clone().zip(results.iter_mut()) {
                 let (item, thread) = ((job.item)(index), index - first);
                 if device_payload(job.operation, item).is_some() {
-                    let record_len = size_of::<O::OutputRecord>();
-                    let record = pod_read_unaligned(&output[thread * record_len..][..record_len]);
                     let Span { offset, length } = spans[thread].output;
-                    *result = unpack(item, &record, &output[offset as usize..][..length as usize]);
+                    let released = staged.release(thread, offset as usize, length as usize);
+                    *result = released.and_then(|(record, bytes)| unpack(item, &record, bytes));
                 } else {
                     job.operation.run_task(
                         cpu,
@@ -172,16 +186,7 @@ impl<'p> InFlight<'p> {
                 }
             }
         });
-        let left_to_cpu = tasks.iter().map(|task| task.2).sum();
-
-        if O::HOLDS_SECRETS {
-            workers.wipe([&mut input[..self.layout.total.input], &mut output[..self.layout.total.output]]);
-        }
-        Ok(left_to_cpu)
-    }
-
-    pub fn into_stream(self) -> Box<dyn Stream> {
-        self.stream
+        self.left_to_cpu += tasks.iter().map(|task| task.2).sum::<usize>();
     }
 }
 

@@ -1,13 +1,12 @@
 //! What an operation tells the CUDA backend.
 
-use std::ffi::CStr;
-
 use bytemuck::{Pod, Zeroable};
-use smaccel_base::internals::{Agreement, key_of};
-use smaccel_curve::internals::wipe;
+use smaccel_base::internals::{Agreement, key_of, wipe_value};
 
+use crate::Error;
+use crate::cpu::CpuOperation;
 use crate::cuda::abi::{ExchangeOutput, Header, TABLE_COUNT};
-use crate::operation::{Described, Outcome};
+use crate::operation::Outcome;
 
 /// The items of one launch.
 pub trait Items<T>: ExactSizeIterator<Item = T> {}
@@ -15,12 +14,14 @@ pub trait Items<T>: ExactSizeIterator<Item = T> {}
 impl<T, I: ExactSizeIterator<Item = T>> Items<T> for I {}
 
 /// An operation with a kernel. The backend itself packs each item's payload as its byte strings.
-pub trait DeviceOperation: Described {
+pub trait DeviceOperation: CpuOperation {
     type InputRecord: Pod;
     type OutputRecord: Pod;
 
-    /// Names the kernel, and gives it what the items share.
-    fn launch<'s, 'a: 's>(&'s self, items: impl Items<Self::Item<'a>>) -> Launch<'s>;
+    /// Gives the kernel what the items share.
+    fn launch<'s, 'a: 's>(&'s self, _items: impl Items<Self::Item<'a>>) -> Launch<'s> {
+        Launch::new()
+    }
 
     /// Whether the kernel may have this item. If not, the CPU gives its error.
     #[inline]
@@ -33,20 +34,25 @@ pub trait DeviceOperation: Described {
         Zeroable::zeroed()
     }
 
+    /// The kernel's verdict on an item. Nothing is unpacked of one that fails.
+    #[inline]
+    fn verdict(_record: &Self::OutputRecord) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// A function, for one thread's use, from an item, its record and its output string to its result.
     fn unpacker(&self) -> impl Fn(Self::Item<'_>, &Self::OutputRecord, &[u8]) -> Outcome<Self>;
 }
 
 pub struct Launch<'a> {
-    pub kernel: &'static CStr,
     pub header: Header,
     /// Tables travel with each chunk: they are small beside it, and so are wiped with it.
     pub tables: [&'a [u8]; TABLE_COUNT as usize],
 }
 
 impl<'a> Launch<'a> {
-    pub fn of(kernel: &'static CStr) -> Self {
-        Self { kernel, header: Header::zeroed(), tables: Default::default() }
+    pub fn new() -> Self {
+        Self { header: Header::zeroed(), tables: Default::default() }
     }
 
     pub fn table(mut self, which: u32, bytes: &'a [u8]) -> Self {
@@ -62,7 +68,7 @@ impl<'a> Launch<'a> {
 
 impl Drop for Launch<'_> {
     fn drop(&mut self) {
-        wipe(std::slice::from_mut(&mut self.header));
+        wipe_value(&mut self.header);
     }
 }
 

@@ -50,12 +50,12 @@ pub fn pieces<O: DeviceOperation>(
     items: Range<usize>,
     chunk_items: usize,
 ) -> Vec<Piece> {
-    let run_items = PIECE_ITEMS.min(chunk_items);
-    let mut runs: Vec<Vec<Piece>> = items.clone().step_by(run_items).map(|_| Vec::new()).collect();
-    workers.for_each_chunk(&mut runs, 1, |run, pieces| {
-        let first = items.start + run * run_items;
+    let task_items = PIECE_ITEMS.min(chunk_items);
+    let mut tasks: Vec<Vec<Piece>> = items.clone().step_by(task_items).map(|_| Vec::new()).collect();
+    workers.for_each_chunk(&mut tasks, 1, |task, pieces| {
+        let first = items.start + task * task_items;
         let mut piece = Piece::at(first);
-        for index in first..items.end.min(first + run_items) {
+        for index in first..items.end.min(first + task_items) {
             if piece.bytes() >= PIECE_BYTES {
                 pieces[0].push(std::mem::replace(&mut piece, Piece::at(index)));
             }
@@ -66,16 +66,15 @@ pub fn pieces<O: DeviceOperation>(
         }
         pieces[0].push(piece);
     });
-    runs.into_iter().flatten().collect()
+    tasks.into_iter().flatten().collect()
 }
 
-pub fn chunks(mut pieces: &[Piece], chunk_items: usize) -> impl Iterator<Item = &[Piece]> {
-    std::iter::from_fn(move || {
-        let (mut items, mut bytes) = (0, 0);
-        let fitting = pieces.iter().take_while(|piece| {
-            (items, bytes) = (items + piece.items.len(), bytes + piece.bytes());
-            items <= chunk_items && bytes <= CHUNK_BYTES
-        });
-        pieces.split_off(..fitting.count().max(1))
-    })
+/// Takes the pieces of the next chunk, if any are left.
+pub fn next_chunk<'p>(pieces: &mut &'p [Piece], chunk_items: usize) -> Option<&'p [Piece]> {
+    let (mut items, mut bytes) = (0, 0);
+    let fitting = pieces.iter().take_while(|piece| {
+        (items, bytes) = (items + piece.items.len(), bytes + piece.bytes());
+        items <= chunk_items && bytes <= CHUNK_BYTES
+    });
+    pieces.split_off(..fitting.count().max(1))
 }

@@ -1,13 +1,15 @@
-//! One chunk's trip. Packets that lie end to end in a pinned buffer are copied from it, or to it, directly; the
+//! One chunk of packets. Packets that lie end to end in a pinned buffer are copied from it, or to it, directly; the
 //! rest go through the stream's own buffers.
 
 use smaccel_sm4::BLOCK_LEN;
 use smaccel_sm4::internals::Segment;
 
+use super::plan::PacketWork;
 use super::{Extent, Sm4Kernel, describe, preamble_len, start_preamble};
 use crate::backend::Fault;
 use crate::cpu::Workers;
-use crate::cuda::device::{Sizes, Stream};
+use crate::cuda::device::Sizes;
+use crate::cuda::pipeline::{Buffers, Staged, Staging, Transfer};
 use crate::pinned::pinned_bytes_from;
 
 /// The bytes that one thread copies at a time.
@@ -21,12 +23,12 @@ struct Placed<'a> {
 
 /// A range of one pinned buffer that mirrors the chunk's data so far.
 #[derive(Clone, Copy)]
-struct Run {
+struct PinnedRange {
     start: usize,
     buffer_left: usize,
 }
 
-impl Run {
+impl PinnedRange {
     fn starting(bytes: &[u8]) -> Option<Self> {
         pinned_bytes_from(bytes).map(|buffer_left| Self { start: bytes.as_ptr().addr(), buffer_left })
     }
@@ -41,9 +43,9 @@ pub struct Chunk<'a> {
     placed: Vec<Placed<'a>>,
     data_len: usize,
     threads: u32,
-    source: Option<Run>,
+    source: Option<PinnedRange>,
     /// Never in place: a copy that failed part way would lose data.
-    target: Option<Run>,
+    target: Option<PinnedRange>,
 }
 
 impl<'a> Chunk<'a> {
@@ -64,26 +66,26 @@ impl<'a> Chunk<'a> {
         chunk_bytes.saturating_sub(preamble_len(self.placed.len() + 1) + self.next_offset())
     }
 
-    /// The runs, as they would be after `next`. A gap after a short block belongs to someone else.
-    fn runs_with(&self, next: &mut Segment<'_>) -> [Option<Run>; 2] {
+    /// The pinned ranges, as they would be after `next`. A gap after a short block belongs to someone else.
+    fn ranges_with(&self, next: &mut Segment<'_>) -> [Option<PinnedRange>; 2] {
         let (offset, is_apart) = (self.data_len, !next.is_in_place());
         let [source, target] = match offset {
-            0 => [Run::starting(next.input()), Run::starting(next.output())],
+            0 => [PinnedRange::starting(next.input()), PinnedRange::starting(next.output())],
             _ if offset.is_multiple_of(BLOCK_LEN) => [self.source, self.target],
             _ => [None, None],
         };
         [
-            source.filter(|run| run.continues_with(offset, next.input())),
-            target.filter(|run| is_apart && run.continues_with(offset, next.output())),
+            source.filter(|range| range.continues_with(offset, next.input())),
+            target.filter(|range| is_apart && range.continues_with(offset, next.output())),
         ]
     }
 
     pub fn would_lose_direct_copy(&self, next: &mut Segment<'_>) -> bool {
-        self.runs_with(next).map(|run| run.is_some()) != [self.source.is_some(), self.target.is_some()]
+        self.ranges_with(next).map(|range| range.is_some()) != [self.source.is_some(), self.target.is_some()]
     }
 
     pub fn push(&mut self, kernel: Sm4Kernel, mut segment: Segment<'a>) {
-        [self.source, self.target] = self.runs_with(&mut segment);
+        [self.source, self.target] = self.ranges_with(&mut segment);
         let (offset, len) = (self.next_offset(), segment.input().len());
         self.placed.push(Placed { segment, offset, first_thread: self.threads });
         (self.data_len, self.threads) = (offset + len, self.threads + kernel.team(len));
@@ -95,20 +97,19 @@ impl<'a> Chunk<'a> {
 
     /// The bytes of the stream's host buffers that the chunk uses.
     fn staged(&self) -> Sizes {
-        let unless = |run: Option<Run>| if run.is_some() { 0 } else { self.data_len };
+        let unless = |range: Option<PinnedRange>| if range.is_some() { 0 } else { self.data_len };
         Sizes { input: preamble_len(self.placed.len()) + unless(self.source), output: unless(self.target) }
     }
 
-    pub fn start(
-        &mut self,
+    pub fn pack(
+        &self,
         kernel: Sm4Kernel,
         workers: &Workers,
-        stream: &mut dyn Stream,
-    ) -> Result<(), Fault> {
+        staging: Staging<'_>,
+    ) -> Result<Transfer, Fault> {
         let (preamble_len, staged) = (preamble_len(self.placed.len()), self.staged());
-        stream.reserve(self.sizes())?;
-        let (input, output) = stream.device_addresses();
-        let (preamble, data) = stream.host_buffers()?.0[..staged.input].split_at_mut(preamble_len);
+        let Buffers { input: buffer, on_device: (input, output) } = staging.reserve(self.sizes())?;
+        let (preamble, data) = buffer[..staged.input].split_at_mut(preamble_len);
         let descriptions = start_preamble(preamble, (input + preamble_len as u64, output), self.threads);
         workers.for_each_chunk(descriptions, 4096, |task, descriptions| {
             for (description, Placed { segment, offset, first_thread }) in
@@ -123,20 +124,13 @@ impl<'a> Chunk<'a> {
             self.gather(task * COPIED_PER_TASK, window)
         });
 
-        stream.upload(staged.input)?;
-        // SAFETY: a run is exactly the segments' bytes, which stay borrowed until the stream has been waited for.
-        // The input was just laid out for this kernel, inside the sizes that were reserved.
-        unsafe {
-            if let Some(source) = self.source {
-                stream.copy(source.start as u64, input + preamble_len as u64, self.data_len)?;
-            }
-            stream.launch(kernel.kernel, self.threads as usize)?;
-            match self.target {
-                Some(target) => stream.copy(output, target.start as u64, self.data_len)?,
-                None => stream.download(self.data_len)?,
-            }
-        }
-        stream.wipe_device(self.sizes())
+        let [source, target] = [self.source, self.target].map(|range| range.map(|range| range.start as u64));
+        Ok(Transfer {
+            staged,
+            source,
+            target,
+            ..Transfer::staged(kernel.kernel, self.threads as usize, self.sizes())
+        })
     }
 
     /// Fills the part of the staged data that starts at `start`.
@@ -151,25 +145,23 @@ impl<'a> Chunk<'a> {
         }
     }
 
-    /// Waits for the device, and only then changes data in place.
-    pub fn commit(&mut self, workers: &Workers, stream: &mut dyn Stream) -> Result<(), Fault> {
-        let ((input, output), staged) = (stream.host_buffers()?, self.staged());
-        if self.target.is_none() {
-            let mut parts: Vec<(usize, &mut [u8])> = Vec::with_capacity(self.placed.len());
-            for Placed { segment, offset, .. } in &mut self.placed {
-                parts.extend(
-                    (*offset..).step_by(COPIED_PER_TASK).zip(segment.output().chunks_mut(COPIED_PER_TASK)),
-                );
-            }
-            let parts_per_task = parts.len().div_ceil(self.data_len.div_ceil(COPIED_PER_TASK));
-            workers.for_each_chunk(&mut parts, parts_per_task, |_, parts| {
-                parts
-                    .iter_mut()
-                    .for_each(|(offset, part)| part.copy_from_slice(&output[*offset..][..part.len()]));
-            });
+    /// Copies the staged results to their packets. Only this changes data in place.
+    pub fn commit(mut self, workers: &Workers, staged: &Staged<'_, PacketWork<'_, 'a>>) {
+        if self.target.is_some() {
+            return;
         }
-        workers.wipe([&mut input[..staged.input], &mut output[..staged.output]]);
-        Ok(())
+        let mut parts: Vec<(usize, usize, &mut [u8])> = Vec::with_capacity(self.placed.len());
+        for (index, Placed { segment, offset, .. }) in self.placed.iter_mut().enumerate() {
+            let cut = (*offset..).step_by(COPIED_PER_TASK).zip(segment.output().chunks_mut(COPIED_PER_TASK));
+            parts.extend(cut.map(|(offset, part)| (index, offset, part)));
+        }
+        let parts_per_task = parts.len().div_ceil(self.data_len.div_ceil(COPIED_PER_TASK));
+        workers.for_each_chunk(&mut parts, parts_per_task, |_, parts| {
+            for (index, offset, part) in parts {
+                let Ok(((), bytes)) = staged.release(*index, *offset, part.len());
+                part.copy_from_slice(bytes);
+            }
+        });
     }
 
     pub fn into_segments(self) -> impl Iterator<Item = Segment<'a>> {

@@ -1,50 +1,33 @@
-//! SM4: a pipeline of chunks through the link, and calls on data that is already on the device.
+//! SM4: packets that cross the link, and data that is already on the device.
 
 mod chunk;
 mod plan;
+mod resident;
 
-use std::collections::VecDeque;
+use std::ffi::CStr;
 
 use bytemuck::{Zeroable, bytes_of, cast_slice_mut, pod_read_unaligned};
-use chunk::Chunk;
-use plan::Planner;
-use smaccel_curve::internals::wipe;
+use plan::PacketWork;
 use smaccel_sm4::BLOCK_LEN;
-use smaccel_sm4::internals::{PacketCipher, RawMode, Segment};
+use smaccel_sm4::internals::{RawMode, Segment};
 
 use super::CudaBackend;
 use super::abi::{SM4_BLOCK_THREADS, SM4_SHARED_BYTES, Sm4Header, Sm4Segment};
-use super::device::{Kernel, Sizes, Stream};
+use super::device::Kernel;
 use crate::backend::Fault;
-
-/// One going up, one coming down, and the rest to hide the kernel and any pause of the host's thread.
-const CHUNKS_IN_FLIGHT: usize = 6;
-
-/// The segments of one launch on resident data.
-const RESIDENT_SEGMENTS: usize = 1 << 17;
 
 /// A cipher's kernel, and how its threads share a segment.
 #[derive(Clone, Copy)]
 pub struct Sm4Kernel {
     kernel: Kernel,
-    walk: RawMode,
+    mode: RawMode,
     is_serial: bool,
 }
 
 impl Sm4Kernel {
-    /// `None` for GCM and XTS.
-    pub fn of(cipher: &PacketCipher) -> Option<Self> {
-        let walk = cipher.raw_mode();
-        let name = match walk {
-            RawMode::Ecb if cipher.decrypts() => c"sm4_ecb_decrypt",
-            RawMode::Ecb => c"sm4_ecb_encrypt",
-            RawMode::CbcEncrypt => c"sm4_cbc_encrypt",
-            RawMode::CbcDecrypt => c"sm4_cbc_decrypt",
-            RawMode::Ctr => c"sm4_ctr",
-            RawMode::Ctr32 | RawMode::Xts(_) => return None,
-        };
+    pub fn new(name: &'static CStr, mode: RawMode) -> Self {
         let kernel = Kernel { name, block_threads: SM4_BLOCK_THREADS, shared_bytes: SM4_SHARED_BYTES };
-        Some(Self { kernel, walk, is_serial: walk == RawMode::CbcEncrypt })
+        Self { kernel, mode, is_serial: mode == RawMode::CbcEncrypt }
     }
 
     /// Each thread expands the key for itself, so it takes several blocks to pay for that.
@@ -103,81 +86,9 @@ impl CudaBackend {
     /// Runs segments, and leaves those that are for the CPU: long ones to chain, and after a fault, all that it
     /// did not finish. Those are as they were, or write to a buffer other than their input.
     pub fn run_segments(&self, kernel: Sm4Kernel, segments: &mut Vec<Segment<'_>>) -> Result<(), Fault> {
-        let mut planner = Planner::new(kernel, std::mem::take(segments), self.chunk_items);
-        let mut in_flight = VecDeque::new();
-        let outcome = self.pump(kernel, &mut planner, &mut in_flight);
-        for (chunk, stream) in in_flight {
-            // No copy may land after the CPU has started.
-            drop(stream);
-            segments.extend(chunk.into_segments());
-        }
-        segments.extend(planner.into_rest());
+        let mut work = PacketWork::new(&self.packers, kernel, std::mem::take(segments), self.chunk_items);
+        let outcome = self.run_pipeline(&mut work);
+        segments.extend(work.into_rest());
         outcome
-    }
-
-    fn pump<'a>(
-        &self,
-        kernel: Sm4Kernel,
-        planner: &mut Planner<'a>,
-        in_flight: &mut VecDeque<(Chunk<'a>, Box<dyn Stream>)>,
-    ) -> Result<(), Fault> {
-        loop {
-            if in_flight.len() < CHUNKS_IN_FLIGHT && planner.has_more() {
-                let stream = self.take_stream()?;
-                in_flight.push_back((planner.next_chunk(), stream));
-                let (chunk, stream) = in_flight.back_mut().expect("it was just added");
-                chunk.start(kernel, &self.packers, &mut **stream)?;
-            } else if let Some((chunk, stream)) = in_flight.front_mut() {
-                chunk.commit(&self.packers, &mut **stream)?;
-                self.keep_stream(in_flight.pop_front().expect("it was just seen").1);
-            } else {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Runs segments of one device buffer into the same places of another, or of itself. Each is a key, a first
-    /// state, and a length that the kernel takes.
-    ///
-    /// # Safety
-    ///
-    /// Every extent must be aligned to 16 bytes, and lie inside both buffers, which are the same or apart.
-    pub unsafe fn run_resident(
-        &self,
-        mut kernel: Sm4Kernel,
-        mut segments: &[(&[u8; 16], [u8; 16], Extent)],
-        (source, target): (u64, u64),
-    ) -> Result<(), Fault> {
-        kernel.is_serial |= kernel.walk == RawMode::CbcDecrypt && source == target;
-        let mut stream = self.take_stream()?;
-        while !segments.is_empty() {
-            let mut threads = 0;
-            let fitting = segments.iter().take(self.chunk_items.unwrap_or(RESIDENT_SEGMENTS));
-            let first_threads = fitting.map_while(|(_, _, extent)| {
-                (threads < 1 << 30).then(|| {
-                    let first = threads;
-                    threads += kernel.team(extent.len);
-                    first
-                })
-            });
-            let first_threads: Vec<u32> = first_threads.collect();
-            let sizes = Sizes { input: preamble_len(first_threads.len()), output: 0 };
-            stream.reserve(sizes)?;
-            let described =
-                start_preamble(&mut stream.host_buffers()?.0[..sizes.input], (source, target), threads);
-            for ((description, (key, state, extent)), &first) in
-                described.iter_mut().zip(segments).zip(&first_threads)
-            {
-                *description = describe(key, state, *extent, first, kernel.team(extent.len));
-            }
-            stream.upload(sizes.input)?;
-            // SAFETY: the input was just laid out for this kernel, and the caller vouches for the extents.
-            unsafe { stream.launch(kernel.kernel, threads as usize)? };
-            stream.wipe_device(sizes)?;
-            wipe(&mut stream.host_buffers()?.0[..sizes.input]);
-            segments = &segments[first_threads.len()..];
-        }
-        self.keep_stream(stream);
-        Ok(())
     }
 }

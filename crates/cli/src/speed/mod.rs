@@ -17,6 +17,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use packets::{Cipher, Memory};
 use report::Row;
+use smaccel::internals::operations;
 use smaccel::sm4::Mode;
 use smaccel::{BackendKind, Engine, EngineBuilder};
 use timer::{Bench, Timer};
@@ -94,13 +95,15 @@ pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
 
     let needs_kernel = options.backend == Backend::Cuda || options.memory == Some(Memory::Device);
     let can_run = |name: &str| {
-        !needs_kernel || !matches!(sm4::cipher(name), Some(Cipher { mode: Mode::Gcm | Mode::Xts(_), .. }))
+        !needs_kernel || operations().all(|operation| operation.label != name || operation.kernel.is_some())
     };
     let chosen: Vec<&Workload> = match &options.operations[..] {
         [] => workloads().filter(|workload| can_run(workload.0)).collect(),
         names => names.iter().filter_map(|name| workloads().find(|workload| workload.0 == name)).collect(),
     };
-    ensure!(chosen.iter().all(|workload| can_run(workload.0)), "SM4's GCM and XTS run only on the CPU");
+    for (name, _) in &chosen {
+        ensure!(can_run(name), "{name} runs only on the CPU");
+    }
 
     let batches: Vec<_> =
         if options.batch.is_empty() { vec![None] } else { options.batch.iter().copied().map(Some).collect() };

@@ -1,6 +1,7 @@
 use std::process::Command;
 
 use serde_json::Value;
+use smaccel::internals::assert_all_covered;
 
 /// Whether it succeeded, with its standard output and error.
 fn smaccel(arguments: &str) -> (bool, String, String) {
@@ -32,7 +33,15 @@ fn devices_lists_the_cpu_and_says_why_there_is_no_gpu() {
 #[test]
 fn speed_times_every_operation_in_batches() {
     let rows = rows("speed --backend cpu --threads 2 --batch 100 --size 80 --seconds 0 --json");
-    assert_eq!(rows.len(), 31);
+    let in_exchange = "the row of the whole exchange times it";
+    let excuses =
+        ["sm2-initiate", "sm2-respond", "sm2-finish", "sm9-respond"].map(|name| (name, in_exchange));
+    assert_all_covered(
+        "a speed row",
+        |operation| rows.iter().any(|row| row["op"] == operation.label),
+        &excuses,
+    );
+    assert!(["sm2-exchange", "sm9-exchange"].iter().all(|name| rows.iter().any(|row| row["op"] == *name)));
     for row in rows {
         assert!(row["op"].as_str().unwrap().starts_with("sm") && row["isa"].is_string());
         assert_eq!(

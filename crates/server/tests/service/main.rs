@@ -7,6 +7,7 @@ mod limits;
 mod operations;
 mod protocol;
 mod raw;
+mod registry;
 mod reload;
 mod rig;
 mod sharing;

@@ -1,5 +1,13 @@
 //! What an operation is, to users and to backends.
 
+mod declare;
+mod descriptor;
+#[cfg(all(test, feature = "test-hooks"))]
+mod tests;
+
+pub(crate) use declare::{operation, register};
+pub use descriptor::{Descriptor, assert_all_covered, operations};
+
 use crate::{Engine, Error};
 
 /// Work that an [`Engine`] can run in batches. It holds what its items share; see [`ops`](crate::ops).
@@ -19,9 +27,14 @@ pub trait Operation: sealed::Sealed + Send + Sync {
     /// The bytes of the item's parts whose sizes vary.
     #[doc(hidden)]
     fn bytes_of(&self, item: Self::Item<'_>) -> usize;
+
+    /// The items that one core runs side by side.
+    #[doc(hidden)]
+    const GROUP_ITEMS: usize;
 }
 
 pub(crate) mod sealed {
+    /// An operation gets it from `register!`, so one that the registry lacks does not compile.
     pub trait Sealed {}
 
     /// An operation whose items may be run twice.
@@ -84,13 +97,9 @@ impl<'a> Payload<'a> {
     }
 }
 
-/// What the engine and every backend need to know of an operation.
+/// What the engine and every backend need to know of an operation. `operation!` implements it.
 pub(crate) trait Described: Operation + Sized {
-    /// Whether items, results or the operation itself hold a secret.
-    const HOLDS_SECRETS: bool = true;
-    const DRAWS_NONCES: bool = false;
-
-    fn name(&self) -> &'static str;
+    const DESCRIPTOR: Descriptor;
 
     #[inline]
     fn payload<'a>(&self, _item: Self::Item<'a>) -> Payload<'a> {
@@ -98,34 +107,8 @@ pub(crate) trait Described: Operation + Sized {
     }
 }
 
-/// Implements [`Operation`], given the item and output types.
-macro_rules! operation {
-    ($name:ident $(<$parameter:ident: $bound:ident>)?, $item:ty => $output:ty) => {
-        operation!(once $name $(<$parameter: $bound>)?, $item => $output);
-
-        impl $(<$parameter: $bound>)? crate::operation::sealed::Repeatable for $name $(<$parameter>)? {}
-    };
-    (once $name:ident $(<$parameter:ident: $bound:ident>)?, $item:ty => $output:ty) => {
-        impl $(<$parameter: $bound>)? crate::operation::sealed::Sealed for $name $(<$parameter>)? {}
-
-        impl $(<$parameter: $bound>)? crate::Operation for $name $(<$parameter>)? {
-            type Item<'a> = $item;
-            type Output = $output;
-
-            fn run_on<'a>(
-                &self,
-                engine: &crate::Engine,
-                count: usize,
-                item: &crate::operation::ItemAt<'_, 'a, Self>,
-            ) -> crate::operation::Results<Self> {
-                engine.dispatcher.execute(self, count, item)
-            }
-
-            fn bytes_of(&self, item: Self::Item<'_>) -> usize {
-                crate::operation::Described::payload(self, item).bytes()
-            }
-        }
-    };
+/// The traits by which an item's fields may be lent.
+pub(crate) mod lenders {
+    pub use std::borrow::Borrow;
+    pub use std::convert::AsRef;
 }
-
-pub(crate) use operation;
