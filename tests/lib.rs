@@ -10,3 +10,15 @@ fn every_test_and_benchmark_is_listed() {
         }
     }
 }
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/sm2.md")]
+    struct Sm2;
+    #[doc = include_str!("../docs/sm4.md")]
+    struct Sm4;
+    #[doc = include_str!("../docs/sm9.md")]
+    struct Sm9;
+    #[doc = include_str!("../docs/rustcrypto.md")]
+    struct RustCrypto;
+}

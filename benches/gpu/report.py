@@ -11,20 +11,6 @@ Row = dict[str, Any]
 # What a kernel that only multiplies reaches on an H100, whose multiprocessors and clock an H200 shares.
 PEAK_MULTIPLICATIONS = 60.3e9
 
-TARGETS = {
-    "sm9-pairing": 1.5,
-    "sm9-sign-keygen": 20,
-    "sm9-sign": 4,
-    "sm9-verify": 1.2,
-    "sm9-enc-keygen": 8,
-    "sm9-encap": 4,
-    "sm9-decap": 1.6,
-    "sm9-exchange-message": 10,
-    "sm9-exchange-key": 1,
-    "sm2-sign": 30,
-    "sm2-verify": 11,
-}
-
 
 def read_rows(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_text().splitlines()]
@@ -37,15 +23,13 @@ def rates_by_size(folder: Path, backend: str) -> dict[int, float]:
 
 def print_operations(rows: list[Row]) -> None:
     counts = json.loads(Path(__file__).with_name("multiplications.json").read_text())
-    print(
-        "| Operation | End to end | Target | Kernel only | Host | Copies | Kernel | Multiplications | Of peak |"
-    )
-    print("|---" + "|--:" * 8 + "|")
-    for name, target in TARGETS.items():
+    print("| Operation | End to end | Kernel only | Host | Copies | Kernel | Multiplications | Of peak |")
+    print("|---" + "|--:" * 7 + "|")
+    for name in (row["op"] for row in rows if "kernel_share" in row):
         whole, stepped = (row for row in rows if row["op"] == name)
         copies, kernel = stepped["copy_share"], stepped["kernel_share"]
         kernel_rate = stepped["ops_per_sec"] / kernel
-        rates = f"{whole['ops_per_sec'] / 1e6:.3g} M | {target} M | {kernel_rate / 1e6:.3g} M"
+        rates = f"{whole['ops_per_sec'] / 1e6:.3g} M | {kernel_rate / 1e6:.3g} M"
         split = f"{1 - copies - kernel:.0%} | {copies:.0%} | {kernel:.0%}"
         peak = f"{counts[name]:,} | {kernel_rate * counts[name] / PEAK_MULTIPLICATIONS:.0%}"
         print(f"| `{name}` | {rates} | {split} | {peak} |")

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Times smaccel and its peers in alternation on one core, and prints the ratios beside their targets.
+"""Times smaccel and its peers in alternation on one core, and prints the ratios.
 
 With no operations named it times all, and also writes the figures to benches/results. Needs Linux on x86-64. Without
-AVX-512 IFMA, which crypto_mb and the batches' targets assume, it compares only single calls.
+AVX-512 IFMA, which crypto_mb needs, it compares only single calls.
 """
 
 import argparse
@@ -23,9 +23,7 @@ STREAM_LEN, PACKETS, PACKET_LEN = 16384, 16, 1440
 
 class Row(NamedTuple):
     operation: str
-    single_target: float
     batch_peer: str
-    batch_target: float
     others: tuple[str, ...] = ()
 
     @property
@@ -38,25 +36,25 @@ class Row(NamedTuple):
 
 
 ROWS = [
-    Row("sm9-pairing", 1.2, "gmsm", 6, ("sm9_core",)),
-    Row("sm9-sign-keygen", 1.5, "gmsm", 10),
-    Row("sm9-sign", 1.3, "gmsm", 8),
-    Row("sm9-verify", 1.3, "gmsm", 7),
-    Row("sm9-enc-keygen", 1.2, "gmsm", 8),
-    Row("sm9-encap", 1.3, "gmsm", 8),
-    Row("sm9-decap", 1.2, "gmsm", 6),
-    Row("sm9-exchange", 1.3, "gmsm", 7),
-    Row("sm2-keygen", 1.1, "crypto_mb", 1.1, ("OpenSSL", "RustCrypto")),
-    Row("sm2-sign", 1.5, "crypto_mb", 1.2, ("OpenSSL", "RustCrypto")),
-    Row("sm2-verify", 1.1, "crypto_mb", 1.1, ("OpenSSL", "RustCrypto")),
-    Row("sm2-encrypt", 1.1, "gmsm", 4, ("OpenSSL", "RustCrypto")),
-    Row("sm2-decrypt", 1.1, "crypto_mb", 1.0, ("OpenSSL", "RustCrypto")),
-    Row("sm4-ecb", 1.6, "crypto_mb", 1.1, ("OpenSSL", "RustCrypto")),
-    Row("sm4-ctr", 1.6, "crypto_mb", 1.1, ("OpenSSL",)),
-    Row("sm4-cbc-decrypt", 1.6, "crypto_mb", 1.1, ("OpenSSL",)),
-    Row("sm4-cbc-encrypt", 1.0, "crypto_mb", 2, ("OpenSSL",)),
-    Row("sm4-gcm", 1.3, "crypto_mb", 1.1, ("OpenSSL",)),
-    Row("sm4-xts", 5, "crypto_mb", 1.1, ("OpenSSL",)),
+    Row("sm9-pairing", "gmsm", ("sm9_core",)),
+    Row("sm9-sign-keygen", "gmsm"),
+    Row("sm9-sign", "gmsm"),
+    Row("sm9-verify", "gmsm"),
+    Row("sm9-enc-keygen", "gmsm"),
+    Row("sm9-encap", "gmsm"),
+    Row("sm9-decap", "gmsm"),
+    Row("sm9-exchange", "gmsm"),
+    Row("sm2-keygen", "crypto_mb", ("OpenSSL", "RustCrypto")),
+    Row("sm2-sign", "crypto_mb", ("OpenSSL", "RustCrypto")),
+    Row("sm2-verify", "crypto_mb", ("OpenSSL", "RustCrypto")),
+    Row("sm2-encrypt", "gmsm", ("OpenSSL", "RustCrypto")),
+    Row("sm2-decrypt", "crypto_mb", ("OpenSSL", "RustCrypto")),
+    Row("sm4-ecb", "crypto_mb", ("OpenSSL", "RustCrypto")),
+    Row("sm4-ctr", "crypto_mb", ("OpenSSL",)),
+    Row("sm4-cbc-decrypt", "crypto_mb", ("OpenSSL",)),
+    Row("sm4-cbc-encrypt", "crypto_mb", ("OpenSSL",)),
+    Row("sm4-gcm", "crypto_mb", ("OpenSSL",)),
+    Row("sm4-xts", "crypto_mb", ("OpenSSL",)),
 ]
 
 NOTES = """
@@ -111,16 +109,11 @@ def line(row: Row, rates: dict[str, float]) -> str:
     def figure(name: str) -> str:
         return f"{rates[name]:.2f}" if row.is_cipher else f"{rates[name]:,.0f}"
 
-    def comparison(ours: str, peer: str, target: float) -> list[str]:
-        ratio = rates[f"{ours}_ratio"]
-        return [
-            figure(ours),
-            f"{ratio:.2f}× {peer}",
-            f"{target}×" if ratio >= target else f"**{target}×, missed**",
-        ]
+    def comparison(ours: str, peer: str) -> list[str]:
+        return [figure(ours), f"{rates[f'{ours}_ratio']:.2f}× {peer}"]
 
-    cells = comparison("single", row.single_peer, row.single_target)
-    cells += comparison("batch", row.batch_peer, row.batch_target) if HAS_IFMA else [""] * 3
+    cells = comparison("single", row.single_peer)
+    cells += comparison("batch", row.batch_peer) if HAS_IFMA else [""] * 2
     cells.append(", ".join(f"{other} {figure(other)}" for other in row.others))
     return f"| `{row.operation}` | {' | '.join(cells)} |"
 
@@ -132,8 +125,8 @@ def main() -> None:
     subprocess.run([ROOT / "benches/peers/install"], check=True)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-    print("| Operation | One call | Ratio | Target | In a batch | Ratio | Target | Others' single calls |")
-    print("|---" + "|--:" * 6 + "|---|")
+    print("| Operation | One call | Ratio | In a batch | Ratio | Others' single calls |")
+    print("|---" + "|--:" * 4 + "|---|")
     results = {}
     for row in ROWS:
         if row.operation.startswith(prefixes or ""):

@@ -207,3 +207,14 @@ fn indented_base64_may_follow_a_byte_order_mark() {
     assert_eq!(unarmor(text.as_bytes()).as_deref(), Ok(&der[..]));
     assert_eq!(read(&text), Ok(key));
 }
+
+#[test]
+fn a_profile_writes_only_the_sm9_cipher_that_it_reads() {
+    let master = MasterKey::<Encryption>::generate();
+    for (profile, other) in [(Profile::Standard, Profile::GmSsl), (Profile::GmSsl, Profile::Standard)] {
+        let sent = master.public_key().encrypt_with_cipher(profile.sm9_cipher(), b"alice", b"close").unwrap();
+        let read = profile.read_sm9_ciphertext(&profile.write_sm9_ciphertext(&sent).unwrap()).unwrap();
+        assert_eq!(master.extract(b"alice").unwrap().decrypt_exact(b"alice", &read, 5).unwrap(), b"close");
+        assert_eq!(other.write_sm9_ciphertext(&sent), Err(Error::WrongCipher));
+    }
+}

@@ -185,7 +185,11 @@ fn dispatch(command: Command) -> Result<()> {
                 identity,
                 &common.input.read(MESSAGE_LIMIT)?,
             )?;
-            let bytes = if common.is_raw() { ciphertext.to_bytes() } else { ciphertext.to_der() };
+            let bytes = match common.partner.profile {
+                _ if common.is_raw() => ciphertext.to_bytes(),
+                profile if cipher == profile.sm9_cipher() => profile.write_sm9_ciphertext(&ciphertext)?,
+                _ => ciphertext.to_der(),
+            };
             output.write(common.partner.profile, &bytes)
         }
         Command::Decrypt { common, master, cipher, length, output } => {
