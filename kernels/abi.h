@@ -6,15 +6,16 @@
  *   input:   Header, tables, one Spans an item, one input record an item, byte strings
  *   output:  one output record an item, byte strings
  *
- * The host pads the items to a multiple of BLOCK_THREADS with zeroed records, which every kernel must
- * survive. So no thread leaves early, and every warp is whole at every shuffle. */
+ * A block is any number of whole warps, up to BLOCK_THREADS. The host pads the items past the end of the last
+ * block with zeroed records, which every kernel must survive. So no thread leaves early, and every warp and
+ * block is whole at every shuffle and barrier. */
 #pragma once
 
 #include <stdint.h>
 
 #define ABI_ALIGNED __attribute__((aligned(16)))
 
-enum { BLOCK_THREADS = 128 };
+enum { WARP_THREADS = 32, BLOCK_THREADS = 256 };
 
 /* An element of a prime field: little-endian, in Montgomery form for 2^256, fully reduced. */
 typedef struct ABI_ALIGNED {
@@ -77,7 +78,9 @@ typedef struct {
   uint32_t spans;
   uint32_t records;
   uint32_t tables[TABLE_COUNT];
-  uint32_t unused[3];
+  /* 1, or 0 if all items share the one record. */
+  uint32_t record_step;
+  uint32_t unused[2];
 } Header;
 
 typedef struct {

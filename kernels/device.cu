@@ -1,9 +1,12 @@
 // The kernels, for a GPU.
 #include "entry_points.cuh"
 
-#define DEFINE_KERNEL(name, body, blocks)                                                                    \
-  extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks) name(const u8 *input, u8 *output) {    \
-    body(Item{input, output, blockIdx.x * BLOCK_THREADS + threadIdx.x});                                     \
+#define ONE_BLOCK __launch_bounds__(BLOCK_THREADS, 1)
+#define SEVERAL_BLOCKS __launch_bounds__(BLOCK_THREADS / 2, 4)
+
+#define DEFINE_KERNEL(name, body, shape)                                                                     \
+  extern "C" __global__ void shape name(const u8 *input, u8 *output) {                                       \
+    body(Item{input, output, blockIdx.x * blockDim.x + threadIdx.x});                                        \
   }
 
 FOR_EACH_KERNEL(DEFINE_KERNEL)

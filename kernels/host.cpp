@@ -10,7 +10,7 @@ namespace {
 // Runs one thread of a kernel. Returns false if there is none of that name.
 extern "C" bool smaccel_run_thread(const char *kernel, const uint8_t *input, uint8_t *output,
                                    uint32_t thread) {
-#define RUN_IF_NAMED(name, body, blocks)                                                                     \
+#define RUN_IF_NAMED(name, body, shape)                                                                      \
   if (strcmp(kernel, #name) == 0) {                                                                          \
     body(Item{input, output, thread});                                                                       \
     return true;                                                                                             \

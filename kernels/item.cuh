@@ -35,7 +35,7 @@ struct Item {
   }
 
   template <class T> INLINE const T &input() const {
-    return reinterpret_cast<const T *>(input_buffer + header().records)[index];
+    return reinterpret_cast<const T *>(input_buffer + header().records)[index * header().record_step];
   }
 
   template <class T> INLINE T &output() const { return reinterpret_cast<T *>(output_buffer)[index]; }

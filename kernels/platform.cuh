@@ -71,6 +71,12 @@ template <class Entry> INLINE Entry warp_lookup(const Entry *entries, u32 index)
 
 INLINE bool warp_any(bool condition) { return __any_sync(~0u, condition); }
 
+// Keeps a block's warps in the same few functions. Fq12's code is larger than the instruction cache, and
+// warps that drift apart each miss it alone. Every thread of the block must get here, so a loop around it
+// ends by `block_any`.
+INLINE void lockstep() { __syncthreads(); }
+INLINE bool block_any(bool condition) { return __syncthreads_or(condition); }
+
 // Gathers threads that messages of different lengths have parted.
 INLINE void warp_converge() { __syncwarp(); }
 
@@ -143,6 +149,8 @@ inline u32 blend(u32 a, u32 b, u32 mask) { return a ^ ((a ^ b) & mask); }
 template <class Entry> Entry warp_lookup(const Entry *entries, u32 index) { return entries[index % 32]; }
 inline bool warp_any(bool condition) { return condition; }
 inline void warp_converge() {}
+inline void lockstep() {}
+inline bool block_any(bool condition) { return condition; }
 
 inline u32 swap_bytes(u32 word) {
   return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;

@@ -65,7 +65,14 @@ fn needle(secret: &[u8]) -> Needle {
     *secret.last_chunk().unwrap()
 }
 
+/// The library does not wipe the stack, and an unwritten field would carry an earlier case's secret from there.
+#[inline(never)]
+fn clear_stack() {
+    black_box(&mut [0u8; 256 << 10]);
+}
+
 fn is_freed_by<T>(needle: Needle, body: impl FnOnce() -> T) -> bool {
+    clear_stack();
     SEARCH.set(Some((needle, false)));
     drop(black_box(body()));
     SEARCH.take().unwrap().1

@@ -52,6 +52,38 @@ public:
   }
 };
 
+// Twice the 28 products of unlike limbs, and the 8 squares: 36 multiplications in place of 64.
+INLINE Limbs<16> square_of(const Limbs<8> &a) {
+  // As in ProductSum, by the parity of the limb that a product starts at.
+  u32 parts[2][17] = {};
+  UNROLL
+  for (int i = 0; i < 7; i++) {
+    UNROLL
+    for (int first = i + 1; first < i + 3; first++) {
+      u32 *part = parts[(i + first) % 2] + i;
+      CarryChain chain;
+      int j = first;
+      UNROLL
+      for (; j < 8; j += 2)
+        chain.add_product(part[j], part[j + 1], a[j], a[i]);
+      if (first < 8)
+        part[j] = chain.add(part[j], 0);
+    }
+  }
+  Limbs<16> cross{}, out{};
+  CarryChain sum, diagonal;
+  UNROLL
+  for (int i = 1; i < 16; i++)
+    cross[i] = sum.add(parts[0][i], parts[1][i]);
+  UNROLL
+  for (int i = 1; i < 16; i++)
+    out[i] = cross.bits(32 * i - 1);
+  UNROLL
+  for (int i = 0; i < 8; i++)
+    diagonal.add_product(out[2 * i], out[2 * i + 1], a[i], a[i]);
+  return out;
+}
+
 // A signed sum of products, of magnitude below 64 · P · 2^256, that awaits its one reduction.
 using WideResidue = Limbs<17>;
 
@@ -96,14 +128,26 @@ template <class M> struct Residue {
     return sum.limbs_from<16>(0).slice<17>();
   }
 
-  static INLINE Residue from_wide(const Wide &wide) {
+  // Montgomery's division by 2^256, which adds at most P to the signed top half.
+  static INLINE Limbs<9> over_radix(const Wide &wide) {
     count_half_multiplications(1);
     ProductSum low(wide.slice<8>());
     UNROLL
     for (int i = 0; i < 8; i++)
       low.clear_limb<M>(i);
-    Limbs<9> positive = wide.slice<9>(8) + multiply<9>(M::prime(), Limbs<1>{{64}});
-    return from_small_multiple(positive + low.limbs_from<8>(8).slice<9>());
+    return wide.slice<9>(8) + low.limbs_from<8>(8).slice<9>();
+  }
+
+  // Reduces a value from −64P to 65P.
+  static INLINE Residue from_signed(const Limbs<9> &value) {
+    return from_small_multiple(value + multiply<9>(M::prime(), Limbs<1>{{64}}));
+  }
+
+  static INLINE Residue from_wide(const Wide &wide) { return from_signed(over_radix(wide)); }
+
+  static OUTLINE Residue square(Residue a) {
+    count_half_multiplications(1);
+    return from_below_double(over_radix(square_of(a.limbs).template slice<17>()));
   }
 
   // Any 256-bit integer, reduced.
@@ -129,7 +173,7 @@ template <class M> struct Residue {
 
   INLINE Residue operator-() const { return Residue{} - *this; }
   INLINE Residue operator*(const Residue &other) const { return product(*this, other); }
-  INLINE Residue squared() const { return product(*this, *this); }
+  INLINE Residue squared() const { return square(*this); }
   INLINE Residue doubled() const { return *this + *this; }
 
   // The product with a constant below 256.

@@ -4,6 +4,7 @@
 #include "../field/inverse.cuh"
 #include "../multiply/fixed_base.cuh"
 #include "../multiply/scan.cuh"
+#include "field.cuh"
 
 namespace sm2 {
 

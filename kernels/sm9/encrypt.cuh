@@ -29,7 +29,7 @@ INLINE void encapsulate(const Item &item) {
   G1 c;
   Limbs<8> tag_key{};
 
-  // The warp retries together. A thread that has succeeded repeats its attempt, with the same result.
+  // The block retries together. A thread that has succeeded repeats its attempt, with the same result.
   u32 attempt = 0;
   do {
     Scalar r = draw_nonce<N>(item, attempt); // A2
@@ -41,7 +41,7 @@ INLINE void encapsulate(const Item &item) {
         write_key_stream(item, kdf_input(c, w, identity), message, encrypts ? &tag_key : nullptr); // A6
     retry = all_zero && item.output_length() > 0;
     attempt += retry;
-  } while (warp_any(retry));
+  } while (block_any(retry));
 
   Limbs<8> tag = encrypts ? tag_of({item.output_words(), item.output_length()}, tag_key) : Limbs<8>{};
   item.output<Encapsulated>() = {as<AbiG1>(c), as<AbiDigest>(tag)};

@@ -13,6 +13,7 @@ struct Fq12 {
 
   // Karatsuba: three products in Fq6. `other` must be another object.
   OUTLINE void operator*=(const Fq12 &other) {
+    lockstep();
     Fq6 both, other_sum;
     add(both, c0, c1);
     add(other_sum, other.c0, other.c1);
@@ -29,15 +30,14 @@ struct Fq12 {
     sub(c1, both, c1);
   }
 
-  // (a + bw)² = (a + b)(a + vb) − (1 + v)ab + 2ab·w.
+  // (a + bw)² = (a − b)(a − vb) + (1 + v)ab + 2ab·w.
   OUTLINE void square() {
+    lockstep();
     Fq6 product, twisted;
     mul(product, c0, c1);
-    add_times_v(twisted, c0, c1);
-    add(c0, c0, c1);
-    mul(c0, c0, twisted);
-    add_times_v(twisted, product, product);
-    sub(c0, c0, twisted);
+    sub_times_v(twisted, c0, c1);
+    sub(c0, c0, c1);
+    mul_add(c0, c0, twisted, product, TIMES_ONE + TIMES_V);
     add(c1, product, product);
   }
 

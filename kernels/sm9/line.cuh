@@ -39,13 +39,10 @@ struct MonicLine {
 
   // Ten products in Fq2.
   OUTLINE void multiply_into(Fq12 &dense) const {
-    Fq6 even, odd;
-    mul_by_linear(even, dense.c0, w0, w2);
-    mul_by_linear(odd, dense.c1, w0, w2);
-    add_times_v(odd, odd, dense.c0);
-    mul_by_v(dense.c1);
-    add_times_v(dense.c0, even, dense.c1);
-    dense.c1 = odd;
+    Fq6 even;
+    mul_add_linear(even, dense.c0, w0, w2, dense.c1, TIMES_V_SQUARED);
+    mul_add_linear(dense.c1, dense.c1, w0, w2, dense.c0, TIMES_V);
+    dense.c0 = even;
   }
 };
 

@@ -34,7 +34,7 @@ INLINE void sign(const Item &item) {
   warp_converge();
   Limbs<8> binding = nonce_binding(item, key, message);
 
-  // The warp retries together. A thread that has succeeded repeats its attempt, with the same result.
+  // The block retries together. A thread that has succeeded repeats its attempt, with the same result.
   Scalar h, l;
   u32 attempt = 0;
   do {
@@ -44,7 +44,7 @@ INLINE void sign(const Item &item) {
     h = challenge(message, w);                     // A4
     l = r - h;                                     // A5
     attempt += l.limbs.is_zero();
-  } while (warp_any(l.limbs.is_zero()));
+  } while (block_any(l.limbs.is_zero()));
 
   G1 s; // A6
   if (Table table = table_of(item, TABLE_KEY))

@@ -72,14 +72,19 @@ INLINE Gt multiple(Gt base, const Scalar &scalar) {
   return base;
 }
 
-// Multiplies by the curve's parameter t, whose top digit is 3.
+// Multiplies by the curve's parameter t, whose top digit is 3, with 38 zeros below it.
 OUTLINE void mul_by_t(Gt &sum) {
   Gt once = sum;
   sum.double_in_place();
   sum.add(once);
   Gt thrice = sum;
+  int top = T_DIGIT_COUNT - 2, zeros = 0;
   NO_UNROLL
-  for (int i = T_DIGIT_COUNT - 2; i >= 0; i--) {
+  while (T_DIGITS[top - zeros] == 0)
+    zeros++;
+  sum.double_compressed(zeros);
+  NO_UNROLL
+  for (int i = top - zeros; i >= 0; i--) {
     sum.double_in_place();
     if (int digit = T_DIGITS[i]) {
       // a − b = −(−a + b), which spares a copy.

@@ -1,5 +1,6 @@
 //! The threads that share a batch. Work that cannot be shared stays on the caller's thread.
 
+use std::mem::MaybeUninit;
 use std::sync::{LazyLock, Mutex};
 
 use rayon::prelude::*;
@@ -83,15 +84,17 @@ impl Workers {
         }
     }
 
-    /// A vector whose pages are first touched in parallel.
-    pub fn filled<T: Send>(&self, count: usize, value: impl Fn() -> T + Sync) -> Vec<T> {
-        let mut values = Vec::with_capacity(count);
-        self.for_each_chunk(&mut values.spare_capacity_mut()[..count], bulk_chunk(count), |_, slots| {
+    /// Writes each slot, so that new pages are first touched in parallel.
+    pub fn fill<'s, T: Send>(
+        &self,
+        slots: &'s mut [MaybeUninit<T>],
+        value: impl Fn() -> T + Sync,
+    ) -> &'s mut [T] {
+        self.for_each_chunk(slots, bulk_chunk(slots.len()), |_, slots| {
             slots.iter_mut().for_each(|slot| _ = slot.write(value()))
         });
-        // SAFETY: the chunks covered these slots.
-        unsafe { values.set_len(count) };
-        values
+        // SAFETY: the chunks covered the slots.
+        unsafe { slots.assume_init_mut() }
     }
 
     pub fn wipe(&self, buffers: [&mut [u8]; 2]) {

@@ -1,7 +1,8 @@
 //! Generated from kernels/abi.h by .ci/bindgen. Do not edit.
 #![allow(non_camel_case_types)]
 
-pub const BLOCK_THREADS: _bindgen_ty_1 = 128;
+pub const WARP_THREADS: _bindgen_ty_1 = 32;
+pub const BLOCK_THREADS: _bindgen_ty_1 = 256;
 pub type _bindgen_ty_1 = ::core::ffi::c_uint;
 #[repr(C)]
 #[repr(align(16))]
@@ -116,7 +117,8 @@ pub struct Header {
     pub spans: u32,
     pub records: u32,
     pub tables: [u32; 6usize],
-    pub unused: [u32; 3usize],
+    pub record_step: u32,
+    pub unused: [u32; 2usize],
 }
 #[allow(clippy::unnecessary_operation, clippy::identity_op)]
 const _: () = {
@@ -133,7 +135,8 @@ const _: () = {
     ["Offset of field: Header::spans"][::core::mem::offset_of!(Header, spans) - 116usize];
     ["Offset of field: Header::records"][::core::mem::offset_of!(Header, records) - 120usize];
     ["Offset of field: Header::tables"][::core::mem::offset_of!(Header, tables) - 124usize];
-    ["Offset of field: Header::unused"][::core::mem::offset_of!(Header, unused) - 148usize];
+    ["Offset of field: Header::record_step"][::core::mem::offset_of!(Header, record_step) - 148usize];
+    ["Offset of field: Header::unused"][::core::mem::offset_of!(Header, unused) - 152usize];
 };
 #[repr(C)]
 #[repr(align(16))]

@@ -31,7 +31,10 @@ pub trait Memory: Send + Sync {
 #[derive(Clone, Copy)]
 pub struct Kernel {
     pub name: &'static CStr,
+    /// The most in a block. The kernel's own bound may be lower.
     pub block_threads: u32,
+    /// Whether blocks may have fewer warps, so that a small launch reaches every multiprocessor.
+    pub may_narrow: bool,
     pub shared_bytes: u32,
 }
 

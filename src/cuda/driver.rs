@@ -11,7 +11,7 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::Ptx;
 
-use super::abi::BLOCK_THREADS;
+use super::abi::{BLOCK_THREADS, WARP_THREADS};
 use super::device::{Device, Kernel, Memory, Sizes, Stream};
 use super::driver_memory::{OnDevice, Pinned};
 use crate::backend::Fault;
@@ -19,7 +19,7 @@ use crate::backend::Fault;
 static FATBIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin"));
 
 /// A whole number of waves for every kernel.
-const CHUNK_ITEMS_PER_MULTIPROCESSOR: usize = 4 * BLOCK_THREADS as usize;
+const CHUNK_ITEMS_PER_MULTIPROCESSOR: usize = 2 * BLOCK_THREADS as usize;
 
 fn failed(step: &'static str) -> impl Fn(DriverError) -> Fault {
     move |error| match error.0 {
@@ -86,7 +86,14 @@ impl Device for Gpu {
     fn new_stream(&self) -> Result<Box<dyn Stream>, Fault> {
         let stream = self.context.new_stream().map_err(failed("creating a stream"))?;
         let module = Arc::clone(&self.module);
-        Ok(Box::new(GpuStream { stream, module, functions: HashMap::new(), input: None, output: None }))
+        Ok(Box::new(GpuStream {
+            stream,
+            module,
+            multiprocessors: self.multiprocessors as u32,
+            functions: HashMap::new(),
+            input: None,
+            output: None,
+        }))
     }
 
     fn allocate_pinned(&self, len: usize) -> Result<Box<dyn Memory>, Fault> {
@@ -123,7 +130,9 @@ fn addresses(twins: &Twins, len: usize) -> (u64, u64) {
 struct GpuStream {
     stream: Arc<CudaStream>,
     module: Arc<CudaModule>,
-    functions: HashMap<&'static CStr, CudaFunction>,
+    multiprocessors: u32,
+    /// Each with the most threads that its blocks may have.
+    functions: HashMap<&'static CStr, (CudaFunction, u32)>,
     input: Twins,
     output: Twins,
 }
@@ -174,7 +183,7 @@ impl Stream for GpuStream {
     unsafe fn launch(&mut self, kernel: Kernel, threads: usize) -> Result<(), Fault> {
         self.bound("launching")?;
         let (input, output) = self.device_addresses();
-        let function = match self.functions.entry(kernel.name) {
+        let (function, most_threads) = match self.functions.entry(kernel.name) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let function = self
@@ -185,12 +194,15 @@ impl Stream for GpuStream {
                 function
                     .set_attribute(limit, kernel.shared_bytes as i32)
                     .map_err(failed("loading a kernel"))?;
-                entry.insert(function)
+                let most_threads = function.max_threads_per_block().map_err(failed("loading a kernel"))?;
+                entry.insert((function, kernel.block_threads.min(most_threads as u32)))
             }
         };
+        let spread = (threads as u32).div_ceil(self.multiprocessors).next_multiple_of(WARP_THREADS);
+        let block_threads = if kernel.may_narrow { spread.min(*most_threads) } else { *most_threads };
         let shape = LaunchConfig {
-            grid_dim: ((threads as u32).div_ceil(kernel.block_threads), 1, 1),
-            block_dim: (kernel.block_threads, 1, 1),
+            grid_dim: ((threads as u32).div_ceil(block_threads), 1, 1),
+            block_dim: (block_threads, 1, 1),
             shared_mem_bytes: kernel.shared_bytes,
         };
         let mut launch = self.stream.launch_builder(function);

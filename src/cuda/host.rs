@@ -25,7 +25,7 @@ impl Device for HostDevice {
     }
 
     fn chunk_items(&self) -> usize {
-        2 * BLOCK_THREADS as usize
+        BLOCK_THREADS as usize
     }
 
     fn new_stream(&self) -> Result<Box<dyn Stream>, Fault> {

@@ -85,8 +85,12 @@ impl CudaBackend {
         operation: &O,
         items: &[O::Item<'_>],
     ) -> Result<Results<O>, Fault> {
-        let mut results: Results<O> = items.iter().map(|_| Err(Error::BatchAborted)).collect();
+        let mut results = Vec::with_capacity(items.len());
         let job = Job { operation, item: &|index| items[index], seed: &Seed::default() };
-        self.run_items(&job, cpu, 0, &mut results).map(|_| results)
+        self.run_items(&job, cpu, 0, &mut results.spare_capacity_mut()[..items.len()])
+            .map_err(|(fault, _)| fault)?;
+        // SAFETY: without a fault, it has written each.
+        unsafe { results.set_len(items.len()) };
+        Ok(results)
     }
 }

@@ -162,6 +162,10 @@ mod device {
             private_record(key)
         }
 
+        fn has_same_record(first: Self::Item<'_>, other: Self::Item<'_>) -> bool {
+            std::ptr::eq(first.0, other.0)
+        }
+
         fn unpacker(&self) -> impl Fn(Self::Item<'_>, &Sm2Signature, &[u8]) -> Outcome<Self> {
             |_, signature, _| Ok(protocol::signature_from_parts(must_cast(*signature)))
         }

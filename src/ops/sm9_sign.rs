@@ -84,6 +84,10 @@ mod device {
             must_cast(*protocol::user_point(key).base())
         }
 
+        fn has_same_record(first: Self::Item<'_>, other: Self::Item<'_>) -> bool {
+            std::ptr::eq(first.0, other.0)
+        }
+
         fn unpacker(&self) -> impl Fn(Self::Item<'_>, &AbiSignature, &[u8]) -> Outcome<Self> {
             |_, signature, _| {
                 Ok(protocol::signature_from_parts(must_cast(signature.h), must_cast(signature.s)))

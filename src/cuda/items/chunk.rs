@@ -1,5 +1,6 @@
 //! Packs chunks of items for the pipeline, and unpacks their results. The layout is `kernels/abi.h`'s.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut};
@@ -10,13 +11,14 @@ use super::plan::{Piece, device_payload, next_chunk, room_for};
 use crate::Error;
 use crate::backend::{Fault, Job};
 use crate::cpu::{CpuBackend, Workers};
-use crate::cuda::abi::{AbiDigest, BLOCK_THREADS, Header, Span, Spans};
+use crate::cuda::abi::{AbiDigest, BLOCK_THREADS, Header, Span, Spans, WARP_THREADS};
 use crate::cuda::device::{Kernel, Sizes};
 use crate::cuda::pipeline::{Staged, Staging, Transfer, Work};
 use crate::operation::Outcome;
 
 /// Where each part of a chunk lies in the two buffers.
 struct Layout {
+    shares_record: bool,
     spans: usize,
     records: usize,
     input_strings: usize,
@@ -26,16 +28,19 @@ struct Layout {
 
 impl Layout {
     fn new<O: DeviceOperation>(launch: &Launch<'_>, pieces: &[Piece], items: usize) -> Self {
-        let threads = items.next_multiple_of(BLOCK_THREADS as usize);
+        // The device chooses the size of its blocks.
+        let threads = items.next_multiple_of(WARP_THREADS as usize) + (BLOCK_THREADS - WARP_THREADS) as usize;
+        let shares_record = pieces.iter().all(|piece| piece.shares_record);
+        let record_count = if shares_record { 1 } else { threads };
         let spans = size_of::<Header>() + launch.tables.iter().map(|table| table.len()).sum::<usize>();
         let records = spans + threads * size_of::<Spans>();
         let (input_strings, output_strings) =
-            (records + threads * size_of::<O::InputRecord>(), threads * size_of::<O::OutputRecord>());
+            (records + record_count * size_of::<O::InputRecord>(), threads * size_of::<O::OutputRecord>());
         let total = Sizes {
             input: input_strings + pieces.iter().map(|piece| piece.strings.input).sum::<usize>(),
             output: output_strings + pieces.iter().map(|piece| piece.strings.output).sum::<usize>(),
         };
-        Self { spans, records, input_strings, output_strings, total }
+        Self { shares_record, spans, records, input_strings, output_strings, total }
     }
 }
 
@@ -48,6 +53,7 @@ fn take<'a, T>(rest: &mut &'a mut [T], len: usize) -> &'a mut [T] {
 struct Packer<'a> {
     piece: &'a Piece,
     spans: &'a mut [Spans],
+    /// Empty if the items share one.
     records: &'a mut [u8],
     strings: &'a mut [u8],
     /// Where its next strings go, in each buffer.
@@ -65,8 +71,10 @@ impl Packer<'_> {
         for (index, spans) in self.piece.items.clone().zip(&mut *self.spans) {
             let item = (job.item)(index);
             let payload = device_payload(job.operation, item);
-            let record = if payload.is_some() { O::pack(item) } else { Zeroable::zeroed() };
-            take(&mut self.records, size_of_val(&record)).copy_from_slice(bytes_of(&record));
+            if !self.records.is_empty() {
+                let record = if payload.is_some() { O::pack(item) } else { Zeroable::zeroed() };
+                take(&mut self.records, size_of_val(&record)).copy_from_slice(bytes_of(&record));
+            }
             let payload = payload.unwrap_or_default();
             for (span, bytes) in spans.inputs.iter_mut().zip(payload.inputs) {
                 take(&mut self.strings, room_for(bytes.len()))[..bytes.len()].copy_from_slice(bytes);
@@ -87,7 +95,7 @@ pub struct ItemWork<'w, 'j, 'a, O: DeviceOperation> {
     /// Those that are in no chunk yet.
     pub pieces: &'w [Piece],
     /// Those that are not committed yet.
-    pub results: &'w mut [Outcome<O>],
+    pub results: &'w mut [MaybeUninit<Outcome<O>>],
     pub left_to_cpu: usize,
 }
 
@@ -129,6 +137,11 @@ unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
 
         let mut spans = cast_slice_mut(take(&mut input, layout.records - layout.spans));
         let mut records = take(&mut input, layout.input_strings - layout.records);
+        let mut record_len = size_of::<O::InputRecord>();
+        if layout.shares_record {
+            let shared = O::pack((job.item)(items.start));
+            take(&mut records, std::mem::take(&mut record_len)).copy_from_slice(bytes_of(&shared));
+        }
         let mut offsets = Sizes { input: layout.input_strings, output: layout.output_strings };
         let packer = |piece: &'w Piece| {
             let next = Sizes {
@@ -138,7 +151,7 @@ unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
             Packer {
                 piece,
                 spans: take(&mut spans, piece.items.len()),
-                records: take(&mut records, piece.items.len() * size_of::<O::InputRecord>()),
+                records: take(&mut records, piece.items.len() * record_len),
                 strings: take(&mut input, piece.strings.input),
                 offsets: std::mem::replace(&mut offsets, next),
             }
@@ -152,7 +165,7 @@ unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
 
         chunk.spans = layout.spans..layout.records;
         let name = const { O::DESCRIPTOR.kernel.expect("the declaration must name a kernel") };
-        let kernel = Kernel { name, block_threads: BLOCK_THREADS, shared_bytes: 0 };
+        let kernel = Kernel { name, block_threads: BLOCK_THREADS, may_narrow: true, shared_bytes: 0 };
         Ok(Transfer::staged(kernel, items.len(), layout.total))
     }
 
@@ -174,13 +187,13 @@ unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
                 if device_payload(job.operation, item).is_some() {
                     let Span { offset, length } = spans[thread].output;
                     let released = staged.release(thread, offset as usize, length as usize);
-                    *result = released.and_then(|(record, bytes)| unpack(item, &record, bytes));
+                    result.write(released.and_then(|(record, bytes)| unpack(item, &record, bytes)));
                 } else {
                     job.operation.run_task(
                         cpu,
                         &[item],
                         job.seed.streams(index),
-                        std::slice::from_mut(result),
+                        std::slice::from_mut(result.write(Err(Error::BatchAborted))),
                     );
                     *left_to_cpu += 1;
                 }
@@ -201,6 +214,7 @@ fn write_preamble(
     let header: &mut Header = bytemuck::from_bytes_mut(take(&mut buffer, size_of::<Header>()));
     *header = launch.header;
     header.seed = AbiDigest { bytes: *seed };
+    header.record_step = (!layout.shares_record).into();
     header.first_item = items.start as u64;
     (header.spans, header.records) = (layout.spans as u32, layout.records as u32);
     for (offset, table) in header.tables.iter_mut().zip(launch.tables).filter(|(_, table)| !table.is_empty())

@@ -34,6 +34,12 @@ pub trait DeviceOperation: CpuOperation {
         Zeroable::zeroed()
     }
 
+    /// Whether two items are known to have the same record, as when they borrow one key. It is then sent only once.
+    #[inline]
+    fn has_same_record(_first: Self::Item<'_>, _other: Self::Item<'_>) -> bool {
+        false
+    }
+
     /// The kernel's verdict on an item. Nothing is unpacked of one that fails.
     #[inline]
     fn verdict(_record: &Self::OutputRecord) -> Result<(), Error> {

@@ -19,11 +19,13 @@ pub struct Piece {
     pub items: Range<usize>,
     /// The room that its byte strings take.
     pub strings: Sizes,
+    /// Whether each of its items has the record of the first item of all.
+    pub shares_record: bool,
 }
 
 impl Piece {
     fn at(first: usize) -> Self {
-        Self { items: first..first, strings: Sizes::default() }
+        Self { items: first..first, strings: Sizes::default(), shares_record: true }
     }
 
     fn bytes(&self) -> usize {
@@ -54,12 +56,14 @@ pub fn pieces<O: DeviceOperation>(
     let mut tasks: Vec<Vec<Piece>> = items.clone().step_by(task_items).map(|_| Vec::new()).collect();
     workers.for_each_chunk(&mut tasks, 1, |task, pieces| {
         let first = items.start + task * task_items;
-        let mut piece = Piece::at(first);
+        let (mut piece, first_of_all) = (Piece::at(first), (job.item)(items.start));
         for index in first..items.end.min(first + task_items) {
             if piece.bytes() >= PIECE_BYTES {
                 pieces[0].push(std::mem::replace(&mut piece, Piece::at(index)));
             }
-            let payload = device_payload(job.operation, (job.item)(index)).unwrap_or_default();
+            let item = (job.item)(index);
+            let payload = device_payload(job.operation, item).unwrap_or_default();
+            piece.shares_record &= O::has_same_record(first_of_all, item);
             piece.items.end += 1;
             piece.strings.input += room_for(payload.inputs[0].len()) + room_for(payload.inputs[1].len());
             piece.strings.output += room_for(payload.output_len);

@@ -26,7 +26,12 @@ pub struct Sm4Kernel {
 
 impl Sm4Kernel {
     pub fn new(name: &'static CStr, mode: RawMode) -> Self {
-        let kernel = Kernel { name, block_threads: SM4_BLOCK_THREADS, shared_bytes: SM4_SHARED_BYTES };
+        let kernel = Kernel {
+            name,
+            block_threads: SM4_BLOCK_THREADS,
+            may_narrow: false,
+            shared_bytes: SM4_SHARED_BYTES,
+        };
         Self { kernel, mode, is_serial: mode == RawMode::CbcEncrypt }
     }
 
