@@ -11,14 +11,18 @@ Row = dict[str, Any]
 # What a kernel that only multiplies reaches on an H100, whose multiprocessors and clock an H200 shares.
 PEAK_MULTIPLICATIONS = 60.3e9
 
+# The share of the better backend's rate that a warm scheduler should get.
+SCHEDULER_TARGET = 0.85
+
 
 def read_rows(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def rates_by_size(folder: Path, backend: str) -> dict[int, float]:
+def rates_by_size(folder: Path, backend: str, operation: str = "sm9-verify") -> dict[int, float]:
     """A later row replaces an earlier one of the same size."""
-    return {row["batch"]: row["ops_per_sec"] for row in read_rows(folder / f"sizes-{backend}.jsonl")}
+    rows = read_rows(folder / f"sizes-{backend}.jsonl")
+    return dict(sorted({row["batch"]: row["ops_per_sec"] for row in rows if row["op"] == operation}.items()))
 
 
 def print_operations(rows: list[Row]) -> None:
@@ -49,9 +53,12 @@ def print_ciphers(rows: list[Row]) -> None:
 
 
 def print_scheduler(folder: Path) -> None:
-    cpu, gpu, auto = (rates_by_size(folder, backend) for backend in ("cpu", "cuda", "auto"))
-    share, size = min((rate / max(cpu.get(size, 0), gpu[size]), size) for size, rate in auto.items())
-    print(f"At its worst size, {size:,}, the scheduler gets {share:.0%} of the better backend's rate.")
+    print("| Operation | The scheduler's worst size | Of the better backend's rate |\n|---|--:|--:|")
+    for name in dict.fromkeys(row["op"] for row in read_rows(folder / "sizes-auto.jsonl")):
+        cpu, gpu, auto = (rates_by_size(folder, backend, name) for backend in ("cpu", "cuda", "auto"))
+        share, size = min((rate / max(cpu.get(size, 0), gpu[size]), size) for size, rate in auto.items())
+        verdict = "" if share >= SCHEDULER_TARGET else f", **under {SCHEDULER_TARGET:.0%}**"
+        print(f"| `{name}` | {size:,} | {share:.0%}{verdict} |")
 
 
 def main() -> None:

@@ -1,50 +1,64 @@
 //! The default scheduler.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
 use super::cost::{Cost, units};
 use super::{Batch, Load, Observation, Placement, Scheduler};
+use crate::BackendKind;
 use crate::status::lock;
 
 /// A split must promise at most this fraction of the best single backend's time, as the shares compete for
 /// the host's cores.
 const SPLIT_GAIN: f64 = 0.8;
 
-/// Trying backends that look slower may cost this fraction of the time spent on the others.
-const TRIAL_BUDGET: f64 = 0.03;
+/// A shorter batch, in seconds, would not repay the threads of a split.
+const SHORTEST_SPLIT: f64 = 1e-3;
 
-/// No batch is risked on a backend that looks more than this many times slower, unless that is its first batch's doing.
-const TRIAL_LIMIT: f64 = 8.0;
+/// A split deals a batch out in this many parts.
+const SPLIT_PARTS: usize = 32;
+
+/// A backend that looks under this many times slower is soon tried, and one that has proved over that many, seldom.
+const CLOSE: f64 = 3.0;
+const HOPELESS: f64 = 8.0;
+
+/// A trial that may lose more seconds than this is never hurried.
+const SMALL_LOSS: f64 = 25e-3;
+
+/// An unmeasured backend is promising if it looks under this many times slower.
+const PROMISING: f64 = 2.0;
 
 /// Places each batch where it should finish first.
 ///
-/// It keeps a fixed cost and a cost per item for each operation and backend, learns them from the batches
-/// that run, counts the work already queued, and splits a batch when that is clearly faster. Now and then it
-/// tries a backend that looks somewhat slower, so that a wrong estimate does not last.
+/// It learns the time of each operation, on each backend and at each size, from the batches that run. It counts the
+/// work already queued, and splits a batch when that is clearly faster. It doubts a slow first batch, and now and
+/// then tries a backend that looks slower, so that no wrong estimate lasts.
 #[derive(Debug, Default)]
-pub struct Learning(Mutex<Models>);
+pub struct Learning(Mutex<HashMap<&'static str, Costs>>);
 
-type Models = HashMap<(&'static str, usize), Model>;
+/// One operation's, by backend.
+#[derive(Debug, Default)]
+struct Costs(BTreeMap<usize, Cost>);
 
-#[derive(Debug)]
-struct Model {
-    cost: Cost,
-    /// The seconds of this operation's work that went elsewhere since this backend last had some.
-    passed_over: f64,
-}
-
-/// One backend's prospects for the batch in hand.
-struct Offer {
-    backend: usize,
-    cost: Cost,
-    wait: f64,
-}
-
-impl Offer {
-    fn finish(&self, units: f64) -> f64 {
-        self.wait + self.cost.seconds(units)
+impl Costs {
+    fn of(&mut self, load: &Load, batch: &Batch) -> &mut Cost {
+        self.0.entry(load.backend).or_insert_with(|| Cost::new(load.kind, batch))
     }
+
+    /// An operation that beats its guess on one backend is taken to do so on those that have not run it.
+    fn seconds(&self, backend: usize, units: f64) -> f64 {
+        let borrowed = || self.0.values().filter_map(|cost| cost.factor(units)).fold(1.0, f64::min);
+        let cost = &self.0[&backend];
+        cost.guess(units) * cost.factor(units).unwrap_or_else(borrowed)
+    }
+}
+
+/// One backend's prospects for the batch in hand, in seconds.
+struct Offer<'l> {
+    load: &'l Load,
+    wait: f64,
+    finish: f64,
+    is_measured: bool,
 }
 
 impl Learning {
@@ -54,25 +68,34 @@ impl Learning {
     }
 }
 
-fn model<'a>(models: &'a mut Models, batch: &Batch, load: &Load) -> &'a mut Model {
-    models
-        .entry((batch.operation, load.backend))
-        .or_insert(Model { cost: Cost::guess(load.kind, batch), passed_over: 0.0 })
+/// Deals the batch out, each part to the measured backend that would finish it first. Gives the time at which the last
+/// would finish, and the shares.
+fn split(costs: &Costs, offers: &[Offer<'_>], batch: &Batch) -> Option<(f64, Placement)> {
+    let parts = batch.items.min(SPLIT_PARTS);
+    let mut shares: Vec<_> =
+        offers.iter().filter(|offer| offer.is_measured).map(|offer| (offer, 0.0)).collect();
+    let mut last = 0f64;
+    for _ in 0..parts {
+        let with_one_more = shares.iter_mut().map(|(offer, share)| {
+            let size = units(batch) * (*share + 1.0) / parts as f64;
+            (offer.wait + costs.seconds(offer.load.backend, size), share)
+        });
+        let (finish, share) = with_one_more.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        *share += 1.0;
+        last = last.max(finish);
+    }
+    shares.retain(|(_, share)| *share > 0.0);
+    let weights = shares.iter().map(|(offer, share)| (offer.load.backend, *share));
+    (shares.len() > 1).then(|| (last, Placement::split(weights)))
 }
 
-/// The time at which the backends would all finish together, and their shares. Those that could not start
-/// by then get none.
-fn level(mut offers: Vec<&Offer>, units: f64) -> (f64, Vec<(usize, f64)>) {
-    loop {
-        let rate: f64 = offers.iter().map(|offer| 1.0 / offer.cost.per_unit).sum();
-        let finish =
-            (units + offers.iter().map(|offer| offer.finish(0.0) / offer.cost.per_unit).sum::<f64>()) / rate;
-        let before = offers.len();
-        offers.retain(|offer| offer.finish(0.0) < finish);
-        if offers.len() == before {
-            let share = |offer: &&Offer| (offer.backend, (finish - offer.finish(0.0)) / offer.cost.per_unit);
-            return (finish, offers.iter().map(share).collect());
-        }
+/// How many times the loss from trying a backend must first be spent elsewhere, given its batches of this size, and
+/// how many times slower it looks. It is never infinite, so no backend is locked out.
+fn patience(batches: usize, slowness: f64, loss: f64) -> f64 {
+    match batches {
+        ..3 if slowness < CLOSE && loss < SMALL_LOSS => 16.0,
+        6.. if slowness > HOPELESS => 512.0,
+        _ => 64.0,
     }
 }
 
@@ -81,54 +104,58 @@ impl Scheduler for Learning {
         if let [only] = loads {
             return Placement::on(only.backend);
         }
-        let (models, size) = (&mut *lock(&self.0), units(batch));
-        let mut offer = |load: &Load| Offer {
-            backend: load.backend,
-            wait: load
-                .queued
-                .iter()
-                .map(|queued| model(models, queued, load).cost.seconds(units(queued)))
-                .sum(),
-            cost: model(models, batch, load).cost,
+        let (operations, size) = (&mut *lock(&self.0), units(batch));
+        let mut estimate = |batch: &Batch, load: &Load| {
+            let costs = operations.entry(batch.operation).or_default();
+            (costs.of(load, batch).is_measured(), costs.seconds(load.backend, units(batch)))
         };
-        let offers: Vec<Offer> = loads.iter().map(&mut offer).collect();
-        // The link may be slower than the cores, so packets go to a GPU only on trial until it is measured.
-        let is_trusted = |offer: &&Offer| !batch.is_bulk || offer.backend == 0 || offer.cost.is_measured();
-        let trusted: Vec<&Offer> = offers.iter().filter(is_trusted).collect();
-        let Some(&best) = trusted.iter().min_by(|a, b| a.finish(size).total_cmp(&b.finish(size))) else {
-            return Placement::on(0);
-        };
-        let soonest = best.finish(size);
-
-        let (together, shares) = level(trusted, size);
-        if together < SPLIT_GAIN * soonest {
-            return Placement::split(shares);
-        }
-
-        let mut chosen = best.backend;
-        for (offer, load) in offers.iter().zip(loads).filter(|(offer, _)| offer.backend != best.backend) {
-            let model = model(models, batch, load);
-            model.passed_over += soonest;
-            let finish = offer.finish(size);
-            if offer.wait == 0.0
-                && (finish < TRIAL_LIMIT * soonest || offer.cost.observations == 1)
-                && finish - soonest < TRIAL_BUDGET * model.passed_over
-            {
-                (chosen, model.passed_over) = (offer.backend, 0.0);
-                break;
+        let mut offers = Vec::with_capacity(loads.len());
+        for load in loads {
+            let wait: f64 = load.queued.iter().map(|queued| estimate(queued, load).1).sum();
+            let (is_measured, seconds) = estimate(batch, load);
+            // The link may be slower than the cores, so packets do not pile up on a GPU that is not yet measured.
+            if is_measured || !batch.is_bulk || load.kind == BackendKind::Cpu || load.queued.is_empty() {
+                offers.push(Offer { load, wait, finish: wait + seconds, is_measured });
             }
         }
-        Placement::on(chosen)
+        let Some(best) = offers.iter().min_by(|a, b| a.finish.total_cmp(&b.finish)) else {
+            return Placement::on(0);
+        };
+        let costs = operations.entry(batch.operation).or_default();
+
+        // Shares slow each other, so a split is judged against whole batches that have run.
+        let may_split = best.finish > SHORTEST_SPLIT && costs.of(best.load, batch).history(size).batches > 0;
+        let split = may_split.then(|| split(costs, &offers, batch)).flatten();
+        let split = split.filter(|(together, _)| *together < SPLIT_GAIN * best.finish);
+        let is_split = split.is_some();
+        let (soonest, placement) = split.unwrap_or((best.finish, Placement::on(best.load.backend)));
+
+        for offer in offers.iter().filter(|offer| is_split || offer.load.backend != best.load.backend) {
+            let cost = costs.of(offer.load, batch);
+            let loss = offer.finish + cost.start() - soonest;
+            let slowness = offer.finish / soonest;
+            let is_promising = !offer.is_measured && slowness < PROMISING;
+            let history = if is_promising { &mut cost.untried } else { cost.history(size) };
+            history.passed_over += soonest;
+            if offer.load.queued.is_empty()
+                && history.passed_over > loss * patience(history.batches, slowness, loss)
+            {
+                history.passed_over = 0.0;
+                cost.history(size).is_on_trial = true;
+                return Placement::on(offer.load.backend);
+            }
+        }
+        placement
     }
 
     fn observe(&self, observation: &Observation) {
-        let mut models = lock(&self.0);
-        let Some(model) = models.get_mut(&(observation.batch.operation, observation.backend)) else { return };
+        let (mut operations, backend) = (lock(&self.0), observation.backend);
+        let costs = operations.get_mut(observation.batch.operation);
+        let Some(costs) = costs.filter(|costs| costs.0.contains_key(&backend)) else { return };
         let (size, seconds) = (units(&observation.batch), observation.elapsed.as_secs_f64());
-        // A time that includes waiting for other batches is only an upper bound.
-        if !observation.overlapped || seconds < model.cost.seconds(size) {
-            model.cost.learn(size, seconds);
+        let expected = costs.seconds(backend, size);
+        if let Some(cost) = costs.0.get_mut(&backend) {
+            cost.observe(size, seconds, expected, observation.overlapped);
         }
-        model.passed_over = 0.0;
     }
 }
