@@ -5,10 +5,10 @@ use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
 use smaccel::queue::Limits;
-use smaccel::scheduler::{Batch, Load, Observation, Placement, Scheduler, Threshold};
+use smaccel::scheduler::{Always, Batch, Load, Observation, Placement, Scheduler, Threshold};
 use smaccel::sm2::exchange::Initiator;
 use smaccel::sm2::{PrivateKey, Signature};
-use smaccel::{Engine, Error, Input, Queue, ops};
+use smaccel::{BackendKind, Engine, Error, Input, Queue, ops};
 
 #[derive(Default)]
 struct Gate {
@@ -94,14 +94,20 @@ fn requests_gather_while_it_is_busy_and_each_gets_its_own_answer() {
 }
 
 #[test]
-fn without_a_gpu_slow_work_runs_a_group_of_lanes_at_a_time() {
-    let rig = Rig::new(Limits::default());
-    let crowd: Vec<_> = rig.while_busy(|| {
-        std::thread::sleep(Duration::from_millis(1));
-        (0..5 * 8).map(|_| rig.queue.submit(rig.item("slow"))).collect()
-    });
-    crowd.into_iter().for_each(|pending| assert_eq!(pending.wait(), rig.signature("slow")));
-    assert_eq!(rig.queue.status().batches, HELD as u64 + 5);
+fn without_a_gpu_that_it_may_use_slow_work_runs_a_group_of_lanes_at_a_time() {
+    for builder in [
+        Engine::builder().cpu_only(),
+        Engine::builder().host_kernels().keep_secrets_off_gpus(),
+        Engine::builder().host_kernels().scheduler(Always::new(BackendKind::Cpu)),
+    ] {
+        let rig = Rig::on(builder.threads(1).build().unwrap(), Limits::default());
+        let crowd: Vec<_> = rig.while_busy(|| {
+            std::thread::sleep(Duration::from_millis(1));
+            (0..5 * 8).map(|_| rig.queue.submit(rig.item("slow"))).collect()
+        });
+        crowd.into_iter().for_each(|pending| assert_eq!(pending.wait(), rig.signature("slow")));
+        assert_eq!(rig.queue.status().batches, HELD as u64 + 5);
+    }
 }
 
 #[test]

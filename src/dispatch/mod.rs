@@ -66,6 +66,14 @@ impl Dispatcher {
         Self { cpu, gpus, ledgers, missing, secrets_on_gpus, process: Process::current(), scheduler }
     }
 
+    /// The GPUs that can expect batches of an operation with a kernel.
+    pub fn usable_gpus(&self, holds_secrets: bool) -> usize {
+        if holds_secrets && !self.secrets_on_gpus || self.scheduler.requires() == Some(BackendKind::Cpu) {
+            return 0;
+        }
+        self.ledgers[CPU + 1..].iter().filter(|ledger| ledger.status().fault.is_none()).count()
+    }
+
     /// Shares `whole` out as the scheduler says, and has the CPU finish the share of any GPU that fails.
     fn run<S: Share>(&self, mut whole: S, may_use_gpus: bool, batch_of: impl Fn(usize) -> Batch + Sync) {
         let counts = self.place(&batch_of(whole.len()), may_use_gpus);

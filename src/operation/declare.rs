@@ -56,6 +56,11 @@ macro_rules! operation {
                 engine.dispatcher.execute(self, count, item)
             }
 
+            fn usable_gpus(engine: &crate::Engine) -> usize {
+                let descriptor = <Self as crate::operation::Described>::DESCRIPTOR;
+                descriptor.kernel.map_or(0, |_| engine.dispatcher.usable_gpus(descriptor.holds_secrets))
+            }
+
             fn bytes_of(&self, item: Self::Item<'_>) -> usize {
                 crate::operation::Described::payload(self, item).bytes()
             }

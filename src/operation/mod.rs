@@ -31,6 +31,10 @@ pub trait Operation: sealed::Sealed + Send + Sync {
     /// The items that one core runs side by side.
     #[doc(hidden)]
     const GROUP_ITEMS: usize;
+
+    /// How many of the engine's GPUs can expect its batches.
+    #[doc(hidden)]
+    fn usable_gpus(engine: &Engine) -> usize;
 }
 
 pub(crate) mod sealed {

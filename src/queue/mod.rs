@@ -142,7 +142,9 @@ impl<O: Queued<T>, T: Send + 'static> Queue<O, T> {
         let (operation, runner) = (Arc::new(operation), Arc::clone(&engine.queues));
         let running = (Arc::clone(&operation), engine.clone());
         let run = Arc::new(move |batch: &[Slice]| order::run(&*running.0, &running.1, batch));
-        let id = runner.add_queue(engine, run, operation.width(), limits);
+        // In a forked child, a thread that is gone may hold a backend's lock.
+        let gpus = if engine.dispatcher.process.is_current() { operation.gpus(engine) } else { 0 };
+        let id = runner.add_queue(engine, run, operation.width(), gpus, limits);
         let handle = Arc::new(Handle { runner, id });
         Self { operation, handle, client: None, deadline: None, items: PhantomData }
     }

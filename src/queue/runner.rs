@@ -66,8 +66,16 @@ impl Runner {
         if self.process.is_current() { Ok(lock(&self.state)) } else { Err(Error::Forked) }
     }
 
-    pub fn add_queue(&self, engine: &Engine, run: RunBatch, width: Width, limits: Limits) -> QueueId {
-        let (cores, gpus) = (engine.dispatcher.cpu.workers.count(), engine.dispatcher.gpus.len());
+    /// `gpus` counts those that its operation can use.
+    pub fn add_queue(
+        &self,
+        engine: &Engine,
+        run: RunBatch,
+        width: Width,
+        gpus: usize,
+        limits: Limits,
+    ) -> QueueId {
+        let cores = engine.dispatcher.cpu.workers.count();
         let Ok(mut state) = self.state() else { return QueueId::default() };
         let threads = cores.max(LARGE_BATCHES) + gpus * LARGE_BATCHES + SPARE_THREADS;
         state.most_threads = state.most_threads.max(threads);

@@ -29,6 +29,9 @@ pub trait Queued<T>: Sealed<T> + Send + Sync + 'static {
     fn width(&self) -> Width;
 
     #[doc(hidden)]
+    fn gpus(&self, engine: &Engine) -> usize;
+
+    #[doc(hidden)]
     fn run(&self, engine: &Engine, requests: Vec<Vec<T>>) -> Results<Self::Answer>;
 }
 
@@ -48,6 +51,10 @@ macro_rules! queued {
 
             fn width(&self) -> crate::queue::Width {
                 crate::queue::Width::of(<Self as crate::Operation>::GROUP_ITEMS)
+            }
+
+            fn gpus(&self, engine: &crate::Engine) -> usize {
+                <Self as crate::Operation>::usable_gpus(engine)
             }
 
             fn run(&self, engine: &crate::Engine, requests: Vec<Vec<T>>) -> crate::queue::Results<Self::Answer> {
@@ -114,6 +121,10 @@ impl<T: OwnedPacket> Queued<T> for Sm4Packets {
     fn width(&self) -> Width {
         let lanes = if self.0.raw_mode() == RawMode::CbcEncrypt { CHAINED_LANES } else { 1 };
         Width { lanes, group: GROUP_PACKETS }
+    }
+
+    fn gpus(&self, engine: &Engine) -> usize {
+        self.kernel().map_or(0, |_| engine.dispatcher.usable_gpus(true))
     }
 
     fn run(&self, engine: &Engine, mut requests: Vec<Vec<T>>) -> Results<T::Output> {
