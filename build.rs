@@ -4,8 +4,10 @@ use std::env;
 use std::path::PathBuf;
 use std::process::{Command, exit};
 
-/// A100 and its successors in the same family, and H100.
-const DEFAULT_ARCHITECTURES: &str = "80,90";
+/// Pairs of a virtual architecture and the code made from it: machine code for the A100's family and the H100, and PTX
+/// for any other card from the T4 on. The A100's comes from that PTX, so the source is compiled only twice.
+const DEFAULT_TARGETS: [(&str, &str); 3] =
+    [("compute_75", "compute_75"), ("compute_75", "sm_80"), ("compute_90", "sm_90")];
 
 fn main() {
     println!("cargo::rerun-if-changed=kernels");
@@ -50,17 +52,8 @@ fn build_fatbin() -> Result<(), String> {
         command.arg("-DSMACCEL_TEST_HOOKS");
     }
 
-    // Machine code for each architecture, and the newest one's PTX for later cards.
-    let architectures = architectures()?;
-    for architecture in &architectures {
-        command.arg(format!("--generate-code=arch=compute_{architecture},code=sm_{architecture}"));
-    }
-    command.args(
-        architectures
-            .iter()
-            .max()
-            .map(|newest| format!("--generate-code=arch=compute_{newest},code=compute_{newest}")),
-    );
+    command
+        .args(targets()?.iter().map(|(source, code)| format!("--generate-code=arch={source},code={code}")));
 
     let status = command.status().map_err(|error| {
         format!(
@@ -72,12 +65,19 @@ fn build_fatbin() -> Result<(), String> {
     status.success().then_some(()).ok_or(format!("{nvcc} failed ({status}); its output is above"))
 }
 
-fn architectures() -> Result<Vec<u32>, String> {
-    let list = setting("SMACCEL_CUDA_ARCH").unwrap_or_else(|| DEFAULT_ARCHITECTURES.into());
-    list.split([',', ';'])
+fn targets() -> Result<Vec<(String, String)>, String> {
+    let Some(list) = setting("SMACCEL_CUDA_ARCH") else {
+        return Ok(DEFAULT_TARGETS.map(|(source, code)| (source.into(), code.into())).into());
+    };
+    let architectures: Vec<u32> = list
+        .split([',', ';'])
         .map(|name| name.trim().trim_start_matches("sm_").replace('.', "").parse())
         .collect::<Result<_, _>>()
         .map_err(|_| {
             format!("SMACCEL_CUDA_ARCH is {list:?}; it takes compute capabilities, such as \"80,90\"")
-        })
+        })?;
+    // Machine code for each architecture, and the newest one's PTX for later cards.
+    let target = |kind: &str, number: &u32| (format!("compute_{number}"), format!("{kind}_{number}"));
+    let ptx = architectures.iter().max().map(|newest| target("compute", newest));
+    Ok(architectures.iter().map(|number| target("sm", number)).chain(ptx).collect())
 }

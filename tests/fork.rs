@@ -2,6 +2,11 @@
 
 #![cfg(unix)]
 
+#[cfg(feature = "cuda")]
+#[allow(dead_code)]
+#[path = "common/hardware.rs"]
+mod hardware;
+
 use std::io::{Read, Write};
 
 use smaccel::sm2::PrivateKey;
@@ -23,6 +28,28 @@ fn in_child(child: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
     let mut bytes = Vec::new();
     reader.read_to_end(&mut bytes).unwrap();
     bytes
+}
+
+#[cfg(feature = "cuda")]
+fn a_child_says_why_it_has_no_gpu_and_leaves_its_parents_alone() {
+    use smaccel::{BackendKind, scheduler::Always};
+
+    let parent = match Engine::builder().scheduler(Always::new(BackendKind::Cuda)).build() {
+        Ok(engine) => engine,
+        Err(error) => return hardware::lacking("cuda", &error.to_string()),
+    };
+    let key = PrivateKey::generate();
+    let signs =
+        |engine: &Engine| engine.run(&ops::Sm2Sign::new(), &[(&key, "text"); 100]).iter().all(Result::is_ok);
+    let reason = in_child(|| {
+        let engine = Engine::new();
+        assert!(engine.gpus().is_empty() && signs(&engine));
+        engine.missing_backends()[0].reason.clone().into_bytes()
+    });
+    let reason = String::from_utf8(reason).unwrap();
+    assert!(reason.contains("CUDA does not survive a fork"), "{reason:?}");
+    assert!(signs(&parent));
+    assert_eq!((parent.backends()[1].items, parent.backends()[1].fallbacks), (100, 0));
 }
 
 #[test]
@@ -65,4 +92,7 @@ fn a_child_repeats_no_nonce_or_key_stream_and_an_inherited_engine_refuses() {
 
     let all = [&before, from_child.as_chunks().0, &signatures(&inherited.unwrap())].concat();
     assert_eq!(all.iter().collect::<std::collections::HashSet<_>>().len(), 6);
+
+    #[cfg(feature = "cuda")]
+    a_child_says_why_it_has_no_gpu_and_leaves_its_parents_alone();
 }

@@ -6,28 +6,28 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUresult};
-use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
+use cudarc::driver::{DriverError, result};
 use smaccel_base::internals::wipe;
 
 use super::device::Memory;
+use super::driver_context::{Context, RawStream};
 
 pub struct Pinned {
-    context: Arc<CudaContext>,
+    context: Arc<Context>,
     bytes: NonNull<[u8]>,
 }
 
-// SAFETY: it owns its allocation, and binds its context to the thread that frees it.
+// SAFETY: it owns its allocation, and enters its context on the thread that frees it.
 unsafe impl Send for Pinned {}
 // SAFETY: a shared reference gives only the address.
 unsafe impl Sync for Pinned {}
 
 impl Pinned {
-    pub fn new(context: &Arc<CudaContext>, len: usize) -> Result<Self, DriverError> {
-        context.bind_to_thread()?;
+    pub fn new(context: &Arc<Context>, len: usize) -> Result<Self, DriverError> {
         // SAFETY: the new memory is cleared before it is lent as bytes.
         let start = unsafe {
-            let start = NonNull::new(result::malloc_host(len, sys::CU_MEMHOSTALLOC_PORTABLE)?.cast::<u8>());
-            start.inspect(|start| start.write_bytes(0, len))
+            let start = context.enter(|| result::malloc_host(len, sys::CU_MEMHOSTALLOC_PORTABLE))?;
+            NonNull::new(start.cast::<u8>()).inspect(|start| start.write_bytes(0, len))
         };
         let start = start.ok_or(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY))?;
         Ok(Self { context: Arc::clone(context), bytes: NonNull::slice_from_raw_parts(start, len) })
@@ -52,30 +52,29 @@ impl Memory for Pinned {
 impl Drop for Pinned {
     fn drop(&mut self) {
         wipe(self.bytes());
-        let _ = self.context.bind_to_thread();
         // SAFETY: it is not used again.
-        let _ = unsafe { result::free_host(self.bytes.as_ptr().cast()) };
+        let _ = self.context.enter(|| unsafe { result::free_host(self.bytes.as_ptr().cast()) });
     }
 }
 
 pub struct OnDevice {
-    stream: Arc<CudaStream>,
+    stream: Arc<RawStream>,
     address: sys::CUdeviceptr,
     len: usize,
 }
 
 impl OnDevice {
-    pub fn new(stream: &Arc<CudaStream>, len: usize) -> Result<Self, DriverError> {
-        stream.context().bind_to_thread()?;
+    pub fn new(stream: &Arc<RawStream>, len: usize) -> Result<Self, DriverError> {
         // SAFETY: the new memory is cleared before it is used.
-        let memory = Self { stream: Arc::clone(stream), address: unsafe { result::malloc_sync(len)? }, len };
-        memory.queue_wipe(len).and_then(|()| stream.synchronize()).map(|()| memory)
+        let address = stream.context.enter(|| unsafe { result::malloc_sync(len) })?;
+        let memory = Self { stream: Arc::clone(stream), address, len };
+        memory.queue_wipe(len).and_then(|()| stream.wait()).map(|()| memory)
     }
 
     pub fn queue_wipe(&self, len: usize) -> Result<(), DriverError> {
-        self.stream.context().bind_to_thread()?;
         // SAFETY: the range is inside the allocation.
-        unsafe { result::memset_d8_async(self.address, 0, len.min(self.len), self.stream.cu_stream()) }
+        self.stream
+            .queue(|stream| unsafe { result::memset_d8_async(self.address, 0, len.min(self.len), stream) })
     }
 }
 
@@ -87,8 +86,9 @@ impl Memory for OnDevice {
 
 impl Drop for OnDevice {
     fn drop(&mut self) {
-        let _ = self.queue_wipe(self.len).and_then(|()| self.stream.synchronize());
+        let _ = self.queue_wipe(self.len);
+        let _ = self.stream.wait();
         // SAFETY: nothing is queued any more, and it is not used again.
-        let _ = unsafe { result::free_sync(self.address) };
+        let _ = self.stream.context.enter(|| unsafe { result::free_sync(self.address) });
     }
 }

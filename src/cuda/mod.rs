@@ -7,6 +7,8 @@ mod device;
 #[cfg(feature = "cuda")]
 mod driver;
 #[cfg(feature = "cuda")]
+mod driver_context;
+#[cfg(feature = "cuda")]
 mod driver_memory;
 #[cfg(feature = "test-hooks")]
 #[allow(missing_docs)]
