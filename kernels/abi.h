@@ -143,6 +143,14 @@ typedef struct {
   Sm2Signature signature;
 } Sm2VerifyInput;
 
+/* Big-endian integers, as they came: the kernel validates them. */
+typedef struct {
+  AbiDigest key[2];
+  AbiDigest signature[2];
+} Sm2WireInput;
+
+enum { WIRE_FORGED, WIRE_VALID, WIRE_MALFORMED };
+
 /* The layout that was named, then the other raw one if `layouts` is 2. */
 typedef struct {
   AbiField d;

@@ -6,6 +6,7 @@
 #include "sm2/encrypt.cuh"
 #include "sm2/exchange.cuh"
 #include "sm2/sign.cuh"
+#include "sm2/wire.cuh"
 #include "sm4/modes.cuh"
 #include "sm9/encrypt.cuh"
 #include "sm9/exchange.cuh"
@@ -17,6 +18,7 @@
   KERNEL(sm2_generate, sm2::generate, SEVERAL_BLOCKS)                                                        \
   KERNEL(sm2_sign, sm2::sign, SEVERAL_BLOCKS)                                                                \
   KERNEL(sm2_verify, sm2::verify, SEVERAL_BLOCKS)                                                            \
+  KERNEL(sm2_verify_wire, sm2::verify_wire, SEVERAL_BLOCKS)                                                  \
   KERNEL(sm2_encrypt, sm2::encrypt, SEVERAL_BLOCKS)                                                          \
   KERNEL(sm2_decrypt, sm2::decrypt, SEVERAL_BLOCKS)                                                          \
   KERNEL(sm2_initiate, sm2::exchange_message, SEVERAL_BLOCKS)                                                \

@@ -43,6 +43,11 @@ proptest! {
     }
 
     #[test]
+    fn on_sm2_encoded_items(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm2::encoded_items, seed);
+    }
+
+    #[test]
     fn on_sm4_packets(seed: [u8; 32]) {
         assert_agreement_at_boundaries(sm4::packets, seed);
     }
@@ -60,6 +65,11 @@ proptest! {
     #[test]
     fn on_sm9_key_exchange(seed: [u8; 32]) {
         assert_agreement_at_boundaries(sm9::key_exchange, seed);
+    }
+
+    #[test]
+    fn on_sm9_encoded_items(seed: [u8; 32]) {
+        assert_agreement_at_boundaries(sm9::encoded_items, seed);
     }
 
     #[test]

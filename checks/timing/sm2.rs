@@ -1,9 +1,11 @@
 //! Everything in SM2 that handles a secret.
 
+use smaccel::interop::SignatureFormat;
 use smaccel::ops;
 use smaccel::sm2::exchange::Initiator;
 use smaccel::sm2::pkcs8::{DecodePrivateKey, EncodePrivateKey};
 use smaccel::sm2::{Layout, PrivateKey};
+use smaccel_base::internals::declassify;
 use smaccel_sm2::internals::initiator_nonce;
 
 use crate::case::{Case, Run, Setting, joined};
@@ -16,8 +18,10 @@ pub const CASES: &[Case] = &[
     ("sm2-sign-deterministic", |secrets, setting| {
         sign(ops::Sm2Sign::new().deterministic(), secrets, setting)
     }),
+    ("sm2-sign-wire", sign_wire),
     ("sm2-encrypt", encrypt),
     ("sm2-decrypt", decrypt),
+    ("sm2-decrypt-wire", decrypt_wire),
     ("sm2-initiate", initiate),
     ("sm2-respond", respond),
     ("sm2-finish", finish),
@@ -47,6 +51,12 @@ fn sign<'s>(operation: ops::Sm2Sign, secrets: &Secrets, setting: &'s Setting) ->
     Box::new(move || joined(setting.engine.run(&operation, &items), |signature| signature.to_bytes()))
 }
 
+/// Not in DER, whose length rightly depends on the finished signature, which is public.
+fn sign_wire<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
+    let items = setting.each(|| (key(secrets), secrets.bytes(40), SignatureFormat::Raw));
+    Box::new(move || joined(setting.engine.run(&ops::Sm2SignWire::new(), &items), |signature| signature))
+}
+
 fn encrypt<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
     let recipient = *PrivateKey::generate().public_key();
     let items = setting.each(|| (recipient, secrets.bytes(40)));
@@ -65,6 +75,15 @@ fn decrypt<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
         (key, sent)
     });
     Box::new(move || joined(setting.engine.run(&ops::Sm2Decrypt::new(), &items), |message| message))
+}
+
+fn decrypt_wire<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
+    let items = setting.each(|| {
+        let key = key(secrets);
+        let sent = key.public_key().encrypt(&secrets.bytes(40)).unwrap().to_bytes(Layout::C1C3C2);
+        (key, sent.into_iter().map(declassify).collect::<Vec<_>>(), Layout::C1C3C2)
+    });
+    Box::new(move || joined(setting.engine.run(&ops::Sm2DecryptWire::new(), &items), |message| message))
 }
 
 fn initiate<'s>(_: &Secrets, setting: &'s Setting) -> Run<'s> {

@@ -6,6 +6,7 @@ use smaccel::ops;
 use smaccel::sm9::encrypt::Cipher;
 use smaccel::sm9::group::{FixedBase, G1, G2, GroupElement, Gt, Scalar, pairing};
 use smaccel::sm9::{Encryption, Exchange, MasterKey, Scheme, Signing, UserKey};
+use smaccel_base::internals::declassify;
 use smaccel_curve::internals::Element;
 use smaccel_sm9::internals::{fixed_base, initiator_parts, user_point};
 
@@ -21,6 +22,7 @@ pub const CASES: &[Case] = &[
     ("sm9-g2-key-check", check::<Encryption>),
     ("sm9-sign", sign::<false>),
     ("sm9-sign-by-table", sign::<true>),
+    ("sm9-sign-wire", sign_wire),
     ("sm9-encapsulate", encapsulate),
     ("sm9-decapsulate", decapsulate::<false>),
     ("sm9-decapsulate-by-lines", decapsulate::<true>),
@@ -28,6 +30,7 @@ pub const CASES: &[Case] = &[
     ("sm9-encrypt-hmac", |secrets, setting| encrypt(Cipher::StreamHmac, secrets, setting)),
     ("sm9-encrypt-cbc", |secrets, setting| encrypt(Cipher::Sm4Cbc, secrets, setting)),
     ("sm9-decrypt", decrypt),
+    ("sm9-decrypt-wire", decrypt_wire),
     ("sm9-initiate", initiate),
     ("sm9-respond", respond),
     ("sm9-finish", finish),
@@ -102,6 +105,13 @@ fn sign<'s, const SHARED: bool>(secrets: &Secrets, setting: &'s Setting) -> Run<
     })
 }
 
+fn sign_wire<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
+    let (key, message) = (user::<Signing>(secrets), secrets.bytes(40));
+    let operation = ops::Sm9SignWire::new(key.master_public_key());
+    let items = setting.each(|| (key.clone(), message.clone()));
+    Box::new(move || joined(setting.engine.run(&operation, &items), |signature| signature))
+}
+
 fn encapsulate<'s>(_: &Secrets, setting: &'s Setting) -> Run<'s> {
     let operation = ops::Sm9Encapsulate::new(MasterKey::generate().public_key());
     Box::new(move || joined(setting.engine.run(&operation, &setting.each(|| (USER, 40))), |(key, _)| key))
@@ -136,6 +146,14 @@ fn decrypt<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
     let sent: Vec<_> = sent.map(|sent| (key.clone(), USER, sent.unwrap())).collect();
     let items: Vec<_> = sent.into_iter().cycle().take(setting.items).collect();
     Box::new(move || joined(setting.engine.run(&ops::Sm9Decrypt::new(), &items), |message| message))
+}
+
+fn decrypt_wire<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
+    let (key, operation) = (user::<Encryption>(secrets), ops::Sm9DecryptWire::new(Cipher::Stream));
+    let sent = key.master_public_key().encrypt(USER, &secrets.bytes(40)).unwrap().to_der();
+    let sent: Vec<u8> = sent.into_iter().map(declassify).collect();
+    let items = setting.each(|| (key.clone(), USER, sent.clone()));
+    Box::new(move || joined(setting.engine.run(&operation, &items), |message| message))
 }
 
 fn initiate<'s>(_: &Secrets, setting: &'s Setting) -> Run<'s> {

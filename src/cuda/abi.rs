@@ -314,6 +314,24 @@ const _: () = {
 #[repr(C)]
 #[repr(align(16))]
 #[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct Sm2WireInput {
+    pub key: [AbiDigest; 2usize],
+    pub signature: [AbiDigest; 2usize],
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of Sm2WireInput"][::core::mem::size_of::<Sm2WireInput>() - 128usize];
+    ["Alignment of Sm2WireInput"][::core::mem::align_of::<Sm2WireInput>() - 16usize];
+    ["Offset of field: Sm2WireInput::key"][::core::mem::offset_of!(Sm2WireInput, key) - 0usize];
+    ["Offset of field: Sm2WireInput::signature"][::core::mem::offset_of!(Sm2WireInput, signature) - 64usize];
+};
+pub const WIRE_FORGED: _bindgen_ty_4 = 0;
+pub const WIRE_VALID: _bindgen_ty_4 = 1;
+pub const WIRE_MALFORMED: _bindgen_ty_4 = 2;
+pub type _bindgen_ty_4 = ::core::ffi::c_uint;
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
 pub struct Sm2DecryptInput {
     pub d: AbiField,
     pub c1: AbiG1,
@@ -355,9 +373,9 @@ const _: () = {
         [::core::mem::offset_of!(Sm2ExchangeInput, peer_point) - 256usize];
     ["Offset of field: Sm2ExchangeInput::own"][::core::mem::offset_of!(Sm2ExchangeInput, own) - 320usize];
 };
-pub const SM4_BLOCK_THREADS: _bindgen_ty_4 = 512;
-pub const SM4_SHARED_BYTES: _bindgen_ty_4 = 65536;
-pub type _bindgen_ty_4 = ::core::ffi::c_uint;
+pub const SM4_BLOCK_THREADS: _bindgen_ty_5 = 512;
+pub const SM4_SHARED_BYTES: _bindgen_ty_5 = 65536;
+pub type _bindgen_ty_5 = ::core::ffi::c_uint;
 #[repr(C)]
 #[repr(align(16))]
 #[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]

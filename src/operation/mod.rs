@@ -87,17 +87,26 @@ pub type Results<O> = Vec<Outcome<O>>;
 pub(crate) struct Payload<'a> {
     pub inputs: [&'a [u8]; 2],
     pub output_len: usize,
+    /// The bytes that only the host reads.
+    pub unsent_len: usize,
 }
 
 impl<'a> Payload<'a> {
     #[inline]
     pub fn new(first: &'a [u8], second: &'a [u8], output_len: usize) -> Self {
-        Self { inputs: [first, second], output_len }
+        Self { inputs: [first, second], output_len, unsent_len: 0 }
+    }
+
+    #[inline]
+    pub fn with_unsent(self, unsent_len: usize) -> Self {
+        Self { unsent_len, ..self }
     }
 
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.output_len.saturating_add(self.inputs[0].len()).saturating_add(self.inputs[1].len())
+        [self.inputs[0].len(), self.inputs[1].len(), self.unsent_len]
+            .into_iter()
+            .fold(self.output_len, usize::saturating_add)
     }
 }
 

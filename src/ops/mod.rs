@@ -28,6 +28,17 @@
 //! | [`Sm9Mul`] | `(base, scalar)` | multiple |
 //! | [`Sm9MulFixed`] | `scalar` | multiple |
 //!
+//! These take or give signatures, ciphertexts and SM2's public keys as bytes, which they parse or encode inside the batch:
+//!
+//! | Operation | Item | Output |
+//! |---|---|---|
+//! | [`Sm2SignWire`] | `(key, message, format)` | encoded signature |
+//! | [`Sm2VerifyWire`] | `(public key, identity, message, signature, profile)` | `()` |
+//! | [`Sm2DecryptWire`] | `(key, ciphertext, layout)` | message |
+//! | [`Sm9SignWire`] | `(key, message)` | encoded signature |
+//! | [`Sm9VerifyWire`] | `(identity, message, signature)` | `()` |
+//! | [`Sm9DecryptWire`] | `(key, identity, ciphertext)` | message |
+//!
 //! [`Sm4Packets`] writes into its items, so it goes to [`Engine::run_packets`](crate::Engine::run_packets).
 //!
 //! An SM9 batch whose items all borrow the same user key, rather than clones of it, runs faster.
@@ -36,6 +47,7 @@ mod sm2_encrypt;
 mod sm2_exchange;
 mod sm2_generate;
 mod sm2_sign;
+mod sm2_wire;
 mod sm4;
 mod sm9_encapsulate;
 mod sm9_encrypt;
@@ -44,6 +56,8 @@ mod sm9_extract;
 mod sm9_group;
 mod sm9_sign;
 mod sm9_verify;
+mod sm9_wire;
+mod wire;
 
 pub use sm4::Sm4Packets;
 use smaccel_sm9::group::{G1, G2, GroupElement, Gt};
@@ -60,6 +74,9 @@ register! {
     sm2_exchange::Sm2Initiate,
     sm2_exchange::Sm2Respond,
     sm2_exchange::Sm2Finish,
+    sm2_wire::Sm2SignWire,
+    sm2_wire::Sm2VerifyWire,
+    sm2_wire::Sm2DecryptWire,
     sm9_extract::Sm9Extract<S: Scheme> for [Signing, Encryption, Exchange],
     sm9_sign::Sm9Sign,
     sm9_verify::Sm9Verify,
@@ -70,6 +87,9 @@ register! {
     sm9_exchange::Sm9Initiate,
     sm9_exchange::Sm9Respond,
     sm9_exchange::Sm9Finish,
+    sm9_wire::Sm9SignWire,
+    sm9_wire::Sm9VerifyWire,
+    sm9_wire::Sm9DecryptWire,
     sm9_group::Sm9Pairing,
     sm9_group::Sm9Mul<G: GroupElement> for [G1, G2, Gt],
     sm9_group::Sm9MulFixed<G: GroupElement> for [G1, G2, Gt],

@@ -121,6 +121,15 @@ fn step<T, B: Into<Vec<u8>>>(
     )
 }
 
+/// The last item of each `period` has one bit changed, in a place that moves along.
+fn damaged(mut bytes: Vec<u8>, item: usize, period: usize) -> Vec<u8> {
+    if item % period == period - 1 && !bytes.is_empty() {
+        let place = item / period * 11 % bytes.len();
+        bytes[place] ^= 0x10;
+    }
+    bytes
+}
+
 /// Confirms both sides of each exchange.
 fn confirmed<P>(
     finished: Vec<Result<FinishedInitiator, Error>>,

@@ -1,11 +1,12 @@
+use smaccel::interop::Profile;
 use smaccel::sm2::exchange::EphemeralPoint;
 use smaccel::sm2::{Layout, PrivateKey, PublicKey, Signature};
 use smaccel::{Engine, Error, ops};
 use smaccel_curve::internals::sm2::{N, P};
 
-use super::{Fleet, Scenario, Step, confirmed, step};
+use super::{Fleet, Scenario, Step, confirmed, damaged, step};
 
-pub const SCENARIOS: &[Scenario] = &[signatures, encryption, key_exchange, chosen_points];
+pub const SCENARIOS: &[Scenario] = &[signatures, encryption, key_exchange, chosen_points, encoded_items];
 
 /// Every other key has an identity of its own. The rest leave their public key's Z to the backend.
 fn key_pairs(fleet: &Fleet, engine: &Engine, steps: &mut Vec<Step>) -> (Vec<PrivateKey>, Vec<PublicKey>) {
@@ -127,5 +128,33 @@ pub fn chosen_points(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
     let responders = fleet.with_nonces::<N, _>(9, || engine.run(&ops::Sm2Respond::new(), &hellos));
     steps
         .push(step("respond to chosen points", &responders, |responder| responder.confirmation().to_bytes()));
+    steps
+}
+
+/// Every partner's forms in one batch, some of them damaged.
+pub fn encoded_items(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let (keys, _) = key_pairs(fleet, engine, &mut steps);
+    let partner = |i: usize| Profile::ALL[i % Profile::ALL.len()];
+    let items = fleet.each(|i| (&keys[i], &fleet.messages[i], partner(i).sm2_signature_format()));
+    let signed = fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm2SignWire::new(), &items));
+    steps.push(step("sign to bytes", &signed, |signature| signature.to_vec()));
+
+    let claims = fleet.each(|i| {
+        let identity = if i % 2 == 0 { smaccel::sm2::DEFAULT_IDENTITY } else { &fleet.identities[i] };
+        let (key, signature) = (keys[i].public_key().to_bytes().into(), signed[i].unwrap().to_vec());
+        (damaged(key, i, 7), identity, &fleet.messages[i], damaged(signature, i, 5), partner(i))
+    });
+    let verdicts = engine.run(&ops::Sm2VerifyWire::new(), &claims);
+    assert!(fleet.each(|i| verdicts[i].is_ok()) == fleet.each(|i| i % 7 != 6 && i % 5 != 4));
+    steps.push(step("verify bytes", &verdicts, |()| []));
+
+    let sent =
+        engine.run(&ops::Sm2Encrypt::new(), &fleet.each(|i| (keys[i].public_key(), &fleet.messages[i])));
+    let received = fleet.each(|i| {
+        let bytes = sent[i].as_ref().map(|sent| partner(i).write_sm2_ciphertext(sent)).unwrap_or_default();
+        (&keys[i], damaged(bytes, i, 5), partner(i).sm2_layout())
+    });
+    steps.push(step("decrypt bytes", &engine.run(&ops::Sm2DecryptWire::new(), &received), Vec::clone));
     steps
 }

@@ -3,9 +3,9 @@ use smaccel::sm9::{MasterKey, Scheme, UserKey, encrypt, exchange, sign};
 use smaccel::{Engine, Error, ops};
 use smaccel_curve::internals::constants::{N, Q};
 
-use super::{Fleet, Scenario, Step, confirmed, step};
+use super::{Fleet, Scenario, Step, confirmed, damaged, step};
 
-pub const SCENARIOS: &[Scenario] = &[signatures, encryption, key_exchange, groups];
+pub const SCENARIOS: &[Scenario] = &[signatures, encryption, key_exchange, groups, encoded_items];
 
 fn enrol<S: Scheme>(
     fleet: &Fleet,
@@ -120,4 +120,30 @@ pub fn groups(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
         step("gt", &powers, |element| element.to_bytes()),
         step("pairing", &paired, |element| element.to_bytes()),
     ]
+}
+
+/// DER, some of it damaged.
+pub fn encoded_items(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
+    let (master, mut steps) = (fleet.with_nonces::<N, _>(1, sign::MasterKey::generate), Vec::new());
+    let (keys, public) = (enrol(fleet, engine, &master, &mut steps), master.public_key());
+    let items = fleet.each(|i| (fleet.key(&keys, i), &fleet.messages[i]));
+    let signed = fleet.with_nonces::<N, _>(2, || engine.run(&ops::Sm9SignWire::new(public), &items));
+    steps.push(step("sign to bytes", &signed, |signature| signature.to_vec()));
+    let claims = fleet
+        .each(|i| (&fleet.identities[i], &fleet.messages[i], damaged(signed[i].unwrap().to_vec(), i, 5)));
+    let verdicts = engine.run(&ops::Sm9VerifyWire::new(public), &claims);
+    assert!(fleet.each(|i| verdicts[i].is_ok()) == fleet.each(|i| i % 5 != 4));
+    steps.push(step("verify bytes", &verdicts, |()| []));
+
+    let master = fleet.with_nonces::<N, _>(3, encrypt::MasterKey::generate);
+    let (keys, encrypt) =
+        (enrol(fleet, engine, &master, &mut steps), ops::Sm9Encrypt::new(master.public_key()));
+    let sent = engine.run(&encrypt, &fleet.each(|i| (&fleet.identities[i], &fleet.messages[i])));
+    let received = fleet.each(|i| {
+        let der = sent[i].as_ref().map(|sent| sent.to_der()).unwrap_or_default();
+        (fleet.key(&keys, i), &fleet.identities[i], damaged(der, i, 5))
+    });
+    let opened = engine.run(&ops::Sm9DecryptWire::new(encrypt::Cipher::Stream), &received);
+    steps.push(step("decrypt bytes", &opened, Vec::clone));
+    steps
 }

@@ -26,6 +26,7 @@ extern crate alloc;
 
 mod describe;
 mod doubt;
+mod encoded_signature;
 mod key_file;
 mod outline;
 mod password;
@@ -40,6 +41,7 @@ mod text;
 
 pub use describe::describe;
 pub use doubt::Doubt;
+pub use encoded_signature::EncodedSignature;
 pub use key_file::{Key, KeyFile};
 pub use profile::{Profile, SignatureFormat};
 pub use sm4_key::Sm4KeyFile;
@@ -49,6 +51,7 @@ pub use text::{decode_base64, decode_hex, decode_hex_integer, unarmor};
 
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::encoded_signature::{encode_sm2, inline_signature};
     pub use crate::outline::{Defect, mended};
 }
 

@@ -8,6 +8,7 @@ use smaccel_sm2::{self as sm2, DEFAULT_IDENTITY, Layout, PointForm};
 use smaccel_sm9::encrypt::Cipher;
 use smaccel_sm9::{encrypt, sign};
 
+use crate::encoded_signature::encode_sm2;
 use crate::{Bytes, Error, sdf};
 
 /// What a partner's library does by default. One that lacks SM9 has the standard's there.
@@ -69,11 +70,7 @@ impl SignatureFormat {
 
     /// Writes an SM2 signature in this format.
     pub fn write_sm2(self, signature: &sm2::Signature) -> Vec<u8> {
-        match self {
-            Self::Der => signature.to_der(),
-            Self::Raw => signature.to_bytes().into(),
-            Self::Sdf => sdf::write_signature(signature),
-        }
+        encode_sm2(self, signature).to_vec()
     }
 }
 

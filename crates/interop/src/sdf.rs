@@ -40,8 +40,8 @@ pub fn read_signature(bytes: &[u8]) -> Result<Signature, Error> {
     }
 }
 
-pub fn write_signature(signature: &Signature) -> Vec<u8> {
-    write_pair(&signature.to_bytes()).into()
+pub fn write_signature(signature: &Signature) -> [u8; 128] {
+    write_pair(&signature.to_bytes())
 }
 
 fn read_pair(bytes: &[u8]) -> Result<[[u8; 32]; 2], Error> {

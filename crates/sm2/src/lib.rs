@@ -65,4 +65,5 @@ pub mod internals {
         Entropy, NONCE_DOMAIN, digest_each, integer_as_digest, sign_each, verify_each,
     };
     pub use crate::sdf::{narrowed, widened};
+    pub use crate::signature_format::{der_integers, write_signature_der};
 }

@@ -42,6 +42,22 @@ pub(crate) fn fixed_width(integer: UintRef<'_>) -> Result<[u8; 32], Error> {
     Ok(bytes)
 }
 
+/// r and s from strict DER, unchecked against the group's order.
+pub fn der_integers(bytes: &[u8]) -> Result<[[u8; 32]; 2], Error> {
+    match DerSignature::from_der(bytes) {
+        Ok(DerSignature { r, s }) => Ok([fixed_width(r)?, fixed_width(s)?]),
+        Err(_) if bytes.len() == 64 => Err(Error::ExpectedDer),
+        Err(_) => Err(Error::MalformedDer),
+    }
+}
+
+/// Writes the DER form at the start of `buffer`, and gives that part.
+pub fn write_signature_der<'b>(signature: &Signature, buffer: &'b mut [u8; 72]) -> &'b [u8] {
+    let (r, s) = (signature.r.to_bytes(), signature.s.to_bytes());
+    let encode = |buffer| DerSignature { r: UintRef::new(&r)?, s: UintRef::new(&s)? }.encode_to_slice(buffer);
+    encode(buffer).expect("two integers of 32 bytes fit")
+}
+
 impl Signature {
     /// Reads and validates `r ‖ s`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
@@ -54,11 +70,7 @@ impl Signature {
 
     /// Reads and validates `SEQUENCE { r INTEGER, s INTEGER }`, in strict DER.
     pub fn from_der(bytes: &[u8]) -> Result<Self, Error> {
-        match DerSignature::from_der(bytes) {
-            Ok(DerSignature { r, s }) => Self::from_integers(&fixed_width(r)?, &fixed_width(s)?),
-            Err(_) if bytes.len() == 64 => Err(Error::ExpectedDer),
-            Err(_) => Err(Error::MalformedDer),
-        }
+        der_integers(bytes).and_then(|[r, s]| Self::from_integers(&r, &s))
     }
 
     fn from_integers(r: &[u8; 32], s: &[u8; 32]) -> Result<Self, Error> {
@@ -74,9 +86,7 @@ impl Signature {
 
     /// The DER form, of 8 to 72 bytes, which OpenSSL and Java use.
     pub fn to_der(&self) -> Vec<u8> {
-        let (r, s) = (self.r.to_bytes(), self.s.to_bytes());
-        let encode = || DerSignature { r: UintRef::new(&r)?, s: UintRef::new(&s)? }.to_der();
-        encode().expect("two short integers always encode")
+        write_signature_der(self, &mut [0; 72]).into()
     }
 }
 

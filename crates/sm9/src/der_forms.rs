@@ -26,9 +26,8 @@ impl<'a> BytesAndPoint<'a> {
         Ok((fields.bytes.as_bytes(), whole_bytes(fields.point)?))
     }
 
-    fn write(bytes: &'a [u8], point: &'a [u8]) -> Vec<u8> {
-        let encode = || Self { bytes: OctetStringRef::new(bytes)?, point: point.try_into()? }.to_der();
-        encode().expect(ALWAYS_ENCODES)
+    fn new(bytes: &'a [u8], point: &'a [u8]) -> der::Result<Self> {
+        Ok(Self { bytes: OctetStringRef::new(bytes)?, point: point.try_into()? })
     }
 }
 
@@ -60,6 +59,14 @@ pub fn is_ciphertext(bytes: &[u8]) -> bool {
     DerCiphertext::from_der(bytes).is_ok()
 }
 
+/// The DER form, without an allocation.
+pub fn signature_der(signature: &Signature) -> [u8; 104] {
+    let (bytes, mut der) = (signature.to_bytes(), [0; 104]);
+    let fields = BytesAndPoint::new(&bytes[..32], &bytes[32..]);
+    fields.and_then(|fields| fields.encode_to_slice(&mut der)).expect(ALWAYS_ENCODES);
+    der
+}
+
 impl Signature {
     /// Reads and validates `SEQUENCE { h OCTET STRING, S BIT STRING }`, in strict DER.
     pub fn from_der(der: &[u8]) -> Result<Self, Error> {
@@ -72,8 +79,7 @@ impl Signature {
 
     /// The DER form, of 104 bytes, which gmsm and GmSSL use.
     pub fn to_der(&self) -> Vec<u8> {
-        let bytes = self.to_bytes();
-        BytesAndPoint::write(&bytes[..32], &bytes[32..])
+        signature_der(self).into()
     }
 }
 
@@ -147,7 +153,11 @@ impl Encapsulation {
     /// The key package that a cryptographic module hands to its caller. **It holds `key` in the clear**: send a
     /// peer only the encapsulation.
     pub fn to_key_package(&self, key: &SharedKey) -> Zeroizing<Vec<u8>> {
-        BytesAndPoint::write(key.as_bytes(), &self.to_bytes()).into()
+        let point = self.to_bytes();
+        BytesAndPoint::new(key.as_bytes(), &point)
+            .and_then(|fields| fields.to_der())
+            .expect(ALWAYS_ENCODES)
+            .into()
     }
 }
 

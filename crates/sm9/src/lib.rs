@@ -47,6 +47,7 @@ pub use smaccel_base::{Error, ErrorKind, SharedKey};
 
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::der_forms::signature_der;
     pub use crate::protocol::block_forms::{BLOCK_KEYS_LEN, open_blocks, seal_blocks};
     pub use crate::protocol::encrypt::{
         DecapsulateItem, DecryptItem, EncapsulateItem, EncryptItem, check_expected_len, check_message_len,

@@ -14,7 +14,7 @@ use crate::cpu::{CpuBackend, Workers};
 use crate::cuda::abi::{AbiDigest, BLOCK_THREADS, Header, Span, Spans, WARP_THREADS};
 use crate::cuda::device::{Kernel, Sizes};
 use crate::cuda::pipeline::{Staged, Staging, Transfer, Work};
-use crate::operation::Outcome;
+use crate::operation::{Outcome, Payload};
 
 /// Where each part of a chunk lies in the two buffers.
 struct Layout {
@@ -63,27 +63,45 @@ struct Packer<'a> {
 impl Packer<'_> {
     fn pack<O: DeviceOperation>(&mut self, job: &Job<'_, '_, O>) {
         let output_end = self.offsets.output + self.piece.strings.output;
+        let record_len = if self.records.is_empty() { 0 } else { size_of::<O::InputRecord>() };
+        for (index, spans) in self.piece.items.clone().zip(std::mem::take(&mut self.spans)) {
+            let (item, record) = ((job.item)(index), take(&mut self.records, record_len));
+            *spans = Spans::zeroed();
+            match device_payload(job.operation, item) {
+                Some(payload) if record.is_empty() => *spans = self.place(payload),
+                Some(_) => job.operation.stage(item, |packed, payload| {
+                    record.copy_from_slice(bytes_of(packed));
+                    *spans = self.place(payload);
+                }),
+                None => {}
+            }
+            if is_left_to_cpu(spans) {
+                record.fill(0);
+            }
+        }
+        assert!(self.offsets.output <= output_end, "an item must be the same each time that it is asked for");
+    }
+
+    /// Copies an item's strings, and sets room aside for its output.
+    #[inline]
+    fn place(&mut self, payload: Payload<'_>) -> Spans {
         let next_span = |offset: &mut usize, len: usize| {
             let span = Span { offset: *offset as u32, length: len as u32 };
             *offset += room_for(len);
             span
         };
-        for (index, spans) in self.piece.items.clone().zip(&mut *self.spans) {
-            let item = (job.item)(index);
-            let payload = device_payload(job.operation, item);
-            if !self.records.is_empty() {
-                let record = if payload.is_some() { O::pack(item) } else { Zeroable::zeroed() };
-                take(&mut self.records, size_of_val(&record)).copy_from_slice(bytes_of(&record));
-            }
-            let payload = payload.unwrap_or_default();
-            for (span, bytes) in spans.inputs.iter_mut().zip(payload.inputs) {
-                take(&mut self.strings, room_for(bytes.len()))[..bytes.len()].copy_from_slice(bytes);
-                *span = next_span(&mut self.offsets.input, bytes.len());
-            }
-            spans.output = next_span(&mut self.offsets.output, payload.output_len);
-        }
-        assert!(self.offsets.output <= output_end, "an item must be the same each time that it is asked for");
+        let inputs = payload.inputs.map(|bytes| {
+            take(&mut self.strings, room_for(bytes.len()))[..bytes.len()].copy_from_slice(bytes);
+            next_span(&mut self.offsets.input, bytes.len())
+        });
+        Spans { inputs, output: next_span(&mut self.offsets.output, payload.output_len) }
     }
+}
+
+/// Such an item's thread is zeroed, as padding is. No other has a string where the header lies.
+#[inline]
+fn is_left_to_cpu(spans: &Spans) -> bool {
+    spans.inputs[0].offset == 0
 }
 
 /// One GPU's share of a batch of items.
@@ -184,7 +202,7 @@ unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
             let unpack = job.operation.unpacker();
             for (index, result) in piece.items.clone().zip(results.iter_mut()) {
                 let (item, thread) = ((job.item)(index), index - first);
-                if device_payload(job.operation, item).is_some() {
+                if !is_left_to_cpu(&spans[thread]) {
                     let Span { offset, length } = spans[thread].output;
                     let released = staged.release(thread, offset as usize, length as usize);
                     result.write(released.and_then(|(record, bytes)| unpack(item, &record, bytes)));

@@ -6,7 +6,7 @@ use smaccel_base::internals::{Agreement, key_of, wipe_value};
 use crate::Error;
 use crate::cpu::CpuOperation;
 use crate::cuda::abi::{ExchangeOutput, Header, TABLE_COUNT};
-use crate::operation::Outcome;
+use crate::operation::{Outcome, Payload};
 
 /// The items of one launch.
 pub trait Items<T>: ExactSizeIterator<Item = T> {}
@@ -32,6 +32,13 @@ pub trait DeviceOperation: CpuOperation {
     #[inline]
     fn pack(_item: Self::Item<'_>) -> Self::InputRecord {
         Zeroable::zeroed()
+    }
+
+    /// Gives `put` the item's record and strings. An encoded item is parsed here, once: its strings may be shorter
+    /// than its payload said, and if `put` is not called, the CPU gives its result.
+    #[inline]
+    fn stage(&self, item: Self::Item<'_>, put: impl FnOnce(&Self::InputRecord, Payload<'_>)) {
+        put(&Self::pack(item), self.payload(item));
     }
 
     /// Whether two items are known to have the same record, as when they borrow one key. It is then sent only once.

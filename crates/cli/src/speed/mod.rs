@@ -7,6 +7,7 @@ mod sm2;
 mod sm4;
 mod sm9;
 mod timer;
+mod wire;
 
 use std::io::Write;
 use std::sync::Arc;
@@ -78,7 +79,7 @@ pub struct Options {
 type Workload = (&'static str, fn(&mut Timer<'_>) -> Result<()>);
 
 fn workloads() -> impl Iterator<Item = &'static Workload> {
-    sm2::WORKLOADS.iter().chain(sm4::WORKLOADS).chain(sm9::WORKLOADS)
+    sm2::WORKLOADS.iter().chain(sm4::WORKLOADS).chain(sm9::WORKLOADS).chain(wire::WORKLOADS)
 }
 
 fn unwrapped<T>(results: Vec<Result<T, smaccel::Error>>) -> Result<Vec<T>> {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use smaccel::Queue;
+use smaccel::interop::EncodedSignature;
 use smaccel::queue::Queued;
 use zeroize::Zeroizing;
 
@@ -96,6 +97,10 @@ pub fn public_key(point: Vec<u8>) -> Option<Handler> {
 
 pub fn data(bytes: impl Into<Bytes>) -> Answer {
     Answer { data: bytes.into(), ..Answer::default() }
+}
+
+pub fn signature(encoded: EncodedSignature) -> Answer {
+    data(encoded.to_vec())
 }
 
 /// It is wiped on drop.

@@ -7,7 +7,7 @@ use smaccel::ops;
 use smaccel::sm2::exchange::{EphemeralPoint, Initiator};
 use smaccel::sm2::{DEFAULT_IDENTITY, PrivateKey, PublicKey};
 
-use super::batch::{Outcome, data, key_len, plaintext, public_key, run, secret, verdict};
+use super::batch::{Outcome, data, key_len, plaintext, public_key, run, secret, signature, verdict};
 use super::{Handler, Queues, Work, exchange};
 use crate::keys::Sm2Key;
 use crate::proto::{Answer, Bytes, Item, Operation};
@@ -40,9 +40,13 @@ fn identified(key: PublicKey, identity: &[u8]) -> Outcome<PublicKey> {
     Ok(if identity == DEFAULT_IDENTITY { key } else { key.with_identity(identity)? })
 }
 
+fn require_one_key(item: &Item, is_named: bool) -> Outcome<()> {
+    require(is_named == item.public_key.is_empty(), "give public_key, or name a key, but not both")
+}
+
 /// The named key, or else the item's.
 fn public_key_of(item: &Item, named: Option<&Sm2Key>, profile: Profile) -> Outcome<PublicKey> {
-    require(named.is_some() == item.public_key.is_empty(), "give public_key, or name a key, but not both")?;
+    require_one_key(item, named.is_some())?;
     let key = named.map_or_else(|| profile.read_sm2_public_key(&item.public_key), |key| Ok(key.public))?;
     let identity = item.identity.as_deref().or(named.and_then(|key| key.identity.as_deref()));
     identified(key, identity.unwrap_or(profile.sm2_identity()))
@@ -50,6 +54,18 @@ fn public_key_of(item: &Item, named: Option<&Sm2Key>, profile: Profile) -> Outco
 
 fn with_public_keys(operation: Operation, named: Option<Sm2Key>, queues: &mut Queues<'_>) -> Option<Handler> {
     match operation {
+        Operation::Sm2Verify if named.is_none() => {
+            let queue = queues.of(ops::Sm2VerifyWire::new());
+            Handler::call(move |Work { items, profile, turn, .. }| {
+                let read = move |item: Item| {
+                    require_one_key(&item, false)?;
+                    let identity = item.identity.unwrap_or(Bytes::from_static(profile.sm2_identity()));
+                    Ok((item.public_key, identity, item.data, item.signature, profile))
+                };
+                run(&queue, turn, items, read, verdict)
+            })
+        }
+        // A named key is parsed already.
         Operation::Sm2Verify => {
             let queue = queues.of(ops::Sm2Verify::new());
             Handler::call(move |Work { items, profile, turn, .. }| {
@@ -92,25 +108,25 @@ fn with_private_key(
     };
     match operation {
         Operation::Sm2Sign => {
-            let queue = queues.of(ops::Sm2Sign::new());
+            let queue = queues.of(ops::Sm2SignWire::new());
             Handler::call(move |Work { items, profile, turn, .. }| {
                 let key = key_for(profile)?;
                 let read = move |item: Item| {
                     require(item.identity.is_none(), "a named key signs under its own identity")?;
-                    Ok((Arc::clone(&key), item.data))
+                    Ok((Arc::clone(&key), item.data, profile.sm2_signature_format()))
                 };
-                run(&queue, turn, items, read, move |signature| data(profile.write_sm2_signature(&signature)))
+                run(&queue, turn, items, read, signature)
             })
         }
         Operation::Sm2Decrypt => {
-            let queue = queues.of(ops::Sm2Decrypt::new());
+            let queue = queues.of(ops::Sm2DecryptWire::new());
             Handler::call(move |Work { items, profile, turn, .. }| {
                 let key = key_for(profile)?;
                 run(
                     &queue,
                     turn,
                     items,
-                    move |item| Ok((Arc::clone(&key), profile.read_sm2_ciphertext(&item.data)?)),
+                    move |item| Ok((Arc::clone(&key), item.data, profile.sm2_layout())),
                     plaintext,
                 )
             })

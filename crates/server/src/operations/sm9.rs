@@ -8,7 +8,7 @@ use smaccel::sm9::encrypt::{Cipher, Ciphertext, Encapsulation};
 use smaccel::sm9::exchange::{EphemeralPoint, Initiator};
 use smaccel::sm9::{Encryption, Exchange, Scheme, Signing, UserKey};
 
-use super::batch::{Outcome, data, key_len, plaintext, public_key, run, secret, verdict};
+use super::batch::{Outcome, data, key_len, plaintext, public_key, run, secret, signature, verdict};
 use super::{Handler, Queues, Work, exchange};
 use crate::keys::{Key, MessageForm, Sm9Key, Versions};
 use crate::proto::{Answer, Bytes, Item, Operation, Status};
@@ -55,19 +55,17 @@ pub fn common<S: Scheme>(
 pub fn signing(operation: Operation, key: &Sm9Key<Signing>, queues: &mut Queues<'_>) -> Option<Handler> {
     match operation {
         Operation::Sm9Sign => {
-            let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9Sign::new(&key.public)));
-            Handler::call(move |Work { items, profile, turn, .. }| {
+            let ((user, own), queue) = (key.user.clone()?, queues.of(ops::Sm9SignWire::new(&key.public)));
+            Handler::call(move |Work { items, turn, .. }| {
                 let (user, own) = (Arc::clone(&user), own.clone());
                 let read = move |item: Item| check_own(&item, &own).map(|()| (Arc::clone(&user), item.data));
-                run(&queue, turn, items, read, move |signature| data(profile.write_sm9_signature(&signature)))
+                run(&queue, turn, items, read, signature)
             })
         }
         Operation::Sm9Verify => {
-            let queue = queues.of(ops::Sm9Verify::new(&key.public));
-            Handler::call(move |Work { items, profile, turn, .. }| {
-                let read = move |item: Item| {
-                    Ok((identity(&item)?, item.data, profile.read_sm9_signature(&item.signature)?))
-                };
+            let queue = queues.of(ops::Sm9VerifyWire::new(&key.public));
+            Handler::call(move |Work { items, turn, .. }| {
+                let read = |item: Item| Ok((identity(&item)?, item.data, item.signature));
                 run(&queue, turn, items, read, verdict)
             })
         }
@@ -159,20 +157,21 @@ pub fn encryption(
             })
         }
         Operation::Sm9Decrypt => {
-            let any_length = ops::Sm9Decrypt::new();
-            let decrypt = form.length.map_or(any_length, |length| any_length.with_message_len(length));
-            let ((user, own), queue) = (key.user.clone()?, queues.of(decrypt));
+            let (user, own) = key.user.clone()?;
+            let mut queue_for = |cipher| {
+                let any_length = ops::Sm9DecryptWire::new(cipher);
+                queues.of(form.length.map_or(any_length, |length| any_length.with_message_len(length)))
+            };
+            let usual = queue_for(form.cipher.unwrap_or(Cipher::Stream));
+            let gmssl = form.cipher.is_none().then(|| queue_for(Cipher::StreamHmac));
             Handler::call(move |Work { items, profile, turn, .. }| {
+                let queue =
+                    gmssl.as_ref().filter(|_| profile.sm9_cipher() == Cipher::StreamHmac).unwrap_or(&usual);
                 let (user, own) = (Arc::clone(&user), own.clone());
                 let read = move |item: Item| {
-                    check_own(&item, &own)?;
-                    let ciphertext = match form.cipher {
-                        Some(cipher) => Ciphertext::from_der_with_cipher(&item.data, cipher),
-                        None => profile.read_sm9_ciphertext(&item.data),
-                    };
-                    Ok((Arc::clone(&user), own.clone(), ciphertext?))
+                    check_own(&item, &own).map(|()| (Arc::clone(&user), own.clone(), item.data))
                 };
-                run(&queue, turn, items, read, plaintext)
+                run(queue, turn, items, read, plaintext)
             })
         }
         _ => None,

@@ -54,6 +54,26 @@ async fn sm2_agrees_with_the_library_in_every_profile() {
 }
 
 #[tokio::test]
+async fn a_malformed_item_is_told_its_parsers_error() {
+    use smaccel::Error::{MalformedDer, NotOnCurve, WrongLength};
+
+    let rig = Rig::dev().await;
+    let client = rig.client().await;
+    let point = bytes(sm2::PrivateKey::generate().public_key().to_bytes());
+    for (operation, key, item, error) in [
+        (Sm2Verify, "", Item { public_key: bytes([4; 65]), ..data("m") }, NotOnCurve),
+        (Sm2Verify, "", Item { public_key: point, ..data("m") }, MalformedDer),
+        (Sm2Verify, "sm2", data("m"), MalformedDer),
+        (Sm2Decrypt, "sm2", data("m"), WrongLength),
+        (Sm9Verify, "sm9-sign", from("alice", data("m")), MalformedDer),
+        (Sm9Decrypt, "sm9-encrypt", data("m"), MalformedDer),
+    ] {
+        let answer = client.call(Request::new(operation, key, vec![item])).await.unwrap().answers.remove(0);
+        assert_eq!((answer.status(), answer.version, answer.error), (Status::Invalid, 0, error.to_string()));
+    }
+}
+
+#[tokio::test]
 async fn sm9_agrees_with_the_library() {
     let rig = Rig::dev().await;
     let client = rig.client().await;
