@@ -193,3 +193,29 @@ typedef struct {
   uint32_t threads;
   uint32_t unused[2];
 } Sm4Segment;
+
+/* GCM's input is a GcmHeader, one GcmPacket a packet, then the byte strings that those name. Decryption's
+ * output starts with one word a packet: GCM_PASSED, or 0 if the tag was wrong, and then no plaintext is
+ * written. */
+enum { GCM_PASSED = 0x50415353, GCM_USUAL_NONCE_BYTES = 12 };
+
+typedef struct ABI_ALIGNED {
+  uint32_t packets;
+  uint16_t team; /* threads a packet: a power of two, up to a warp */
+  uint16_t tag_length;
+  /* If not 0, each target will be copied to its address plus this, so a failed packet's gets the bytes there.
+   */
+  uint64_t mirror;
+} GcmHeader;
+
+typedef struct {
+  AbiBlock key;
+  uint32_t usual_nonce[3];
+  uint32_t nonce_length;
+  uint64_t source; /* addresses, best multiples of 16; a ciphertext is followed by its tag */
+  uint64_t target;
+  uint64_t length; /* without the tag */
+  uint32_t
+      strings; /* where the input has the associated data, then any other nonce, each at a multiple of 16 */
+  uint32_t associated_length;
+} GcmPacket;

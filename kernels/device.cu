@@ -17,3 +17,11 @@ FOR_EACH_KERNEL(DEFINE_KERNEL)
   }
 
 FOR_EACH_SM4_KERNEL(DEFINE_SM4_KERNEL)
+
+// One block a multiprocessor leaves registers for both the round keys and the hash key's parts.
+#define DEFINE_GCM_KERNEL(name, direction)                                                                   \
+  extern "C" __global__ void __launch_bounds__(SM4_BLOCK_THREADS, 1) name(const u8 *input, u8 *output) {     \
+    sm4::run_gcm<direction>(input, output, blockIdx.x * SM4_BLOCK_THREADS + threadIdx.x);                    \
+  }
+
+FOR_EACH_GCM_KERNEL(DEFINE_GCM_KERNEL)

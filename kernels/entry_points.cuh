@@ -7,6 +7,7 @@
 #include "sm2/exchange.cuh"
 #include "sm2/sign.cuh"
 #include "sm2/wire.cuh"
+#include "sm4/gcm.cuh"
 #include "sm4/modes.cuh"
 #include "sm9/encrypt.cuh"
 #include "sm9/exchange.cuh"
@@ -45,3 +46,7 @@
   KERNEL(sm4_cbc_encrypt, sm4::cbc_encrypt)                                                                  \
   KERNEL(sm4_cbc_decrypt, sm4::cbc_decrypt)                                                                  \
   KERNEL(sm4_ctr, sm4::ctr)
+
+#define FOR_EACH_GCM_KERNEL(KERNEL)                                                                          \
+  KERNEL(sm4_gcm_encrypt, sm4::seal)                                                                         \
+  KERNEL(sm4_gcm_decrypt, sm4::open)

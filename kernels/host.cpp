@@ -22,6 +22,12 @@ extern "C" bool smaccel_run_thread(const char *kernel, const uint8_t *input, uin
     return true;                                                                                             \
   }
   FOR_EACH_SM4_KERNEL(RUN_SM4_IF_NAMED)
+#define RUN_GCM_IF_NAMED(name, direction)                                                                    \
+  if (strcmp(kernel, #name) == 0) {                                                                          \
+    sm4::run_gcm<direction>(input, output, thread);                                                          \
+    return true;                                                                                             \
+  }
+  FOR_EACH_GCM_KERNEL(RUN_GCM_IF_NAMED)
   return false;
 }
 

@@ -80,6 +80,20 @@ INLINE bool block_any(bool condition) { return __syncthreads_or(condition); }
 // Gathers threads that messages of different lengths have parted.
 INLINE void warp_converge() { __syncwarp(); }
 
+// Neighbouring threads that share one job. Their number is a power of two, up to a warp.
+struct Team {
+  u32 size, member;
+
+  template <class Share> INLINE void each(Share share) const { share(member); }
+
+  // The XOR of the members' words. Every thread of the warp must get here.
+  INLINE u32 sum(u32 word) const {
+    for (u32 distance = 1; distance < size; distance *= 2)
+      word ^= __shfl_xor_sync(~0u, word, distance);
+    return word;
+  }
+};
+
 INLINE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
 
 // Each hexadecimal digit of the selector names a byte: 0 to 3 in `a`, and 4 to 7 in `b`.
@@ -151,6 +165,18 @@ inline bool warp_any(bool condition) { return condition; }
 inline void warp_converge() {}
 inline void lockstep() {}
 inline bool block_any(bool condition) { return condition; }
+
+// The first member does every member's share in turn, so its word is the sum already.
+struct Team {
+  u32 size, member;
+
+  template <class Share> void each(Share share) const {
+    for (u32 other = 0; member == 0 && other < size; other++)
+      share(other);
+  }
+
+  u32 sum(u32 word) const { return word; }
+};
 
 inline u32 swap_bytes(u32 word) {
   return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;

@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::time::Instant;
 use std::{fmt, mem};
 
+use smaccel_sm4::internals::{PacketCipher, check_gcm_lens};
 use smaccel_sm4::{BLOCK_LEN, Mode};
 
 use crate::cuda::sm4::Extent;
+use crate::cuda::sm4::gcm::Described;
 use crate::cuda::{CudaBackend, Memory};
 use crate::ops::Sm4Packets;
 use crate::{Engine, Error};
@@ -34,7 +36,7 @@ pub struct Gpu {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GpuError {
-    /// Only ECB, CBC and CTR run on resident data, and without padding.
+    /// Only ECB, CBC, CTR and GCM run on resident data, and without padding.
     UnsupportedMode,
     /// A buffer belongs to another GPU, is not aligned to 16 bytes, or does not have the length of the copy.
     WrongBuffer,
@@ -49,7 +51,9 @@ pub enum GpuError {
 impl fmt::Display for GpuError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Self::UnsupportedMode => "only ECB, CBC and CTR run on a GPU's own memory, and without padding",
+            Self::UnsupportedMode => {
+                "only ECB, CBC, CTR and GCM run on a GPU's own memory, and without padding"
+            }
             Self::WrongBuffer => {
                 "the buffer is another GPU's, is not aligned to 16 bytes, or has the wrong length"
             }
@@ -63,18 +67,22 @@ impl fmt::Display for GpuError {
 impl std::error::Error for GpuError {}
 
 /// One packet inside a [`DeviceBuffer`]. Its result goes to the same range of the output.
+///
+/// In GCM the range is the input's. Encryption writes the tag after it, so that room must be the packet's own. Decryption
+/// reads the tag from its end, and writes nothing unless the tag is right.
 #[derive(Clone)]
 #[must_use]
 pub struct DevicePacket<'a> {
     range: Range<usize>,
     key: Option<&'a [u8]>,
     iv: &'a [u8],
+    associated: &'a [u8],
 }
 
 impl<'a> DevicePacket<'a> {
     /// The range must start at a multiple of 16, and overlap no other packet's.
     pub fn new(range: Range<usize>) -> Self {
-        Self { range, key: None, iv: &[] }
+        Self { range, key: None, iv: &[], associated: &[] }
     }
 
     /// Gives the packet a key of its own, in place of the batch's.
@@ -82,9 +90,53 @@ impl<'a> DevicePacket<'a> {
         Self { key: Some(key), ..self }
     }
 
-    /// Sets the IV.
+    /// Sets the IV or the nonce.
     pub fn iv(self, iv: &'a [u8]) -> Self {
         Self { iv, ..self }
+    }
+
+    /// Sets the data that GCM authenticates without encrypting it. With the nonce, it may have up to 1 GiB.
+    pub fn associated(self, associated: &'a [u8]) -> Self {
+        Self { associated, ..self }
+    }
+
+    /// The input's length, if the input and its result lie inside buffers of these lengths.
+    #[inline]
+    fn len_within(&self, cipher: &PacketCipher, [input_len, output_len]: [usize; 2]) -> Result<usize, Error> {
+        let Range { start, end } = self.range;
+        let fits =
+            |&len: &usize| end <= input_len && start.saturating_add(cipher.output_len(len)) <= output_len;
+        end.checked_sub(start)
+            .filter(fits)
+            .filter(|_| start.is_multiple_of(BLOCK_LEN))
+            .ok_or(Error::DataLength)
+    }
+
+    #[inline]
+    fn as_segment(
+        &self,
+        cipher: &'a PacketCipher,
+        lens: [usize; 2],
+    ) -> Result<(&'a [u8; 16], [u8; 16], Extent), Error> {
+        let (key, state) = (cipher.key_halves(self.key)?[0], cipher.first_state(self.iv)?);
+        match self.len_within(cipher, lens)? {
+            _ if !self.associated.is_empty() => Err(Error::UnusedInput),
+            len if !cipher.raw_mode().takes(len) => Err(Error::DataLength),
+            len => Ok((key, *state, Extent { offset: self.range.start, len })),
+        }
+    }
+
+    #[inline]
+    fn as_gcm(&self, cipher: &'a PacketCipher, lens: [usize; 2]) -> Result<(Described<'a>, usize), Error> {
+        let (key, input_len) = (cipher.key_halves(self.key)?[0], self.len_within(cipher, lens)?);
+        let (nonce, associated, len) =
+            (self.iv, self.associated, input_len.min(cipher.output_len(input_len)));
+        check_gcm_lens(nonce, len)?;
+        let lacks_tag = cipher.decrypts() && input_len < cipher.tag_len();
+        if lacks_tag || nonce.len() + associated.len() > Described::MAX_STRINGS_LEN {
+            return Err(Error::DataLength);
+        }
+        Ok((Described { key, nonce, associated, len }, self.range.start))
     }
 }
 
@@ -125,7 +177,7 @@ impl Gpu {
     }
 
     /// Runs packets from `input` to `output`, and gives one result a packet. One thread chains each packet of CBC
-    /// encryption, so that mode needs many thousands of them.
+    /// encryption, and at most 32 share one of GCM, so those modes need many thousands of them.
     pub fn run(
         &self,
         operation: &Sm4Packets,
@@ -154,8 +206,9 @@ impl Gpu {
         output: &DeviceBuffer,
     ) -> Result<Vec<Result<(), Error>>, GpuError> {
         let (cipher, backend, start) = (&operation.0, self.backend()?, Instant::now());
-        let kernel =
-            operation.kernel().filter(|_| matches!(cipher.mode(), Mode::Ecb | Mode::Cbc | Mode::Ctr));
+        let kernel = operation
+            .kernel()
+            .filter(|_| matches!(cipher.mode(), Mode::Ecb | Mode::Cbc | Mode::Ctr | Mode::Gcm));
         let kernel = kernel.ok_or(GpuError::UnsupportedMode)?;
         if !self.engine.dispatcher.secrets_on_gpus {
             return Err(GpuError::SecretsKeptOff);
@@ -164,24 +217,29 @@ impl Gpu {
             return Err(GpuError::WrongBuffer);
         }
 
-        let mut segments = Vec::with_capacity(packets.len());
-        let check = |DevicePacket { range, key, iv }: &DevicePacket<'a>| {
-            let (key, state) = (cipher.key_halves(*key)?[0], *cipher.first_state(iv)?);
-            let is_inside = range.start <= range.end && range.end <= input.len.min(output.len);
-            if !(is_inside && range.start.is_multiple_of(BLOCK_LEN) && cipher.raw_mode().takes(range.len())) {
-                return Err(Error::DataLength);
+        let (lens, addresses) = ([input.len, output.len], (input.address, output.address));
+        let mut results = vec![Ok(()); packets.len()];
+        // SAFETY: the checks keep each packet inside the buffers, and two buffers that are both borrowed are apart.
+        let outcome = unsafe {
+            if kernel.is_gcm() {
+                backend.run_resident_gcm(
+                    (cipher, kernel),
+                    packets,
+                    &mut results,
+                    |packet| packet.as_gcm(cipher, lens),
+                    addresses,
+                )
+            } else {
+                backend.run_resident(
+                    kernel,
+                    packets,
+                    &mut results,
+                    |packet| packet.as_segment(cipher, lens),
+                    addresses,
+                )
             }
-            segments.extend((!range.is_empty()).then_some((
-                key,
-                state,
-                Extent { offset: range.start, len: range.len() },
-            )));
-            Ok(())
         };
-        let results = packets.iter().map(check).collect();
-        // SAFETY: each extent was just checked, and two buffers that are both borrowed are apart.
-        unsafe { backend.run_resident(kernel, &segments, (input.address, output.address)) }
-            .map_err(GpuError::Failed)?;
+        outcome.map_err(GpuError::Failed)?;
         self.engine.dispatcher.ledgers[1 + self.index]
             .update(|status| status.count(packets.len(), start.elapsed()));
         Ok(results)

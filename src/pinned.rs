@@ -17,7 +17,10 @@ static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
 /// If `bytes` start in a pinned buffer, how much of it is left from there.
 pub(crate) fn pinned_bytes_from(bytes: &[u8]) -> Option<usize> {
-    let address = bytes.as_ptr().addr();
+    pinned_bytes_at(bytes.as_ptr().addr())
+}
+
+pub(crate) fn pinned_bytes_at(address: usize) -> Option<usize> {
     let (&start, &len) = lock(&PINNED).range(..=address).next_back()?;
     (start + len).checked_sub(address).filter(|&left| left > 0)
 }

@@ -50,6 +50,7 @@ proptest! {
     #[test]
     fn on_sm4_packets(seed: [u8; 32]) {
         assert_agreement_at_boundaries(sm4::packets, seed);
+        assert_agreement_at_boundaries(sm4::gcm, seed);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use std::thread::{self, ThreadId};
 use common::{noise, on_gpu, on_host_kernels, real_gpu, with_seed};
 use smaccel::ops::{self, Sm4Packets};
 use smaccel::scheduler::Learning;
-use smaccel::sm4::{Mode, Packet};
+use smaccel::sm4::{Gcm, Mode, Packet};
 use smaccel::sm9::encrypt::MasterKey;
 use smaccel::test_hooks::{Failure, Faults, Step};
 use smaccel::{BuildError, DevicePacket, Engine, EngineBuilder, GpuError};
@@ -115,6 +115,65 @@ fn fail_a_batch_of_packets(device: fn() -> EngineBuilder, operation: Sm4Packets,
     assert!(steps.is_superset(&[Step::CreateStream, Step::Allocate, Step::Copy, Step::Launch].into()));
 }
 
+/// The second packet is forged. `room` is each output's, so more than its result leaves gaps; 0 is in place.
+fn fail_a_batch_of_gcm(device: fn() -> EngineBuilder, new: fn(Mode) -> Sm4Packets, room: usize) {
+    let (operation, gcm) = (new(Mode::Gcm).with_key(&[5; 16]).unwrap(), Gcm::from_bytes(&[5; 16]).unwrap());
+    let mut sealed: Vec<u8> = (0..5).flat_map(|i| gcm.seal(&[1; 12], b"", &noise(i, 128)).unwrap()).collect();
+    sealed[200] ^= 1;
+    fail_every_step(
+        || device().chunk_items(20),
+        |engine, start| {
+            let [mut input, mut output] = [(); 2].map(|()| engine.pinned_buffer(5 * 176).unwrap());
+            input
+                .chunks_mut(176)
+                .zip(sealed.chunks(144))
+                .for_each(|(slot, sealed)| slot[..144].copy_from_slice(sealed));
+            output.fill(0xEE);
+            let pairs = input.chunks_mut(176).zip(output.chunks_mut(room.max(1)));
+            let packets = pairs.map(|(input, output)| match room {
+                0 => Packet::with_room(input, 144).iv(&[1; 12]),
+                _ => Packet::new(&input[..144], output).iv(&[1; 12]),
+            });
+            start();
+            (
+                engine.run_packets(&operation, &mut packets.collect::<Vec<_>>()),
+                input.to_vec(),
+                output.to_vec(),
+            )
+        },
+    );
+}
+
+#[test]
+fn gcm_loses_no_packet_and_releases_no_forgery() {
+    for room in [0, 160, 176] {
+        fail_a_batch_of_gcm(on_host_kernels, Sm4Packets::encrypt, room);
+    }
+    for room in [0, 128, 176] {
+        fail_a_batch_of_gcm(on_host_kernels, Sm4Packets::decrypt, room);
+    }
+}
+
+#[test]
+fn several_feeders_lose_nothing_to_a_fault() {
+    let (message, cpu) = (noise(4, 60 * 48), Engine::builder().cpu_only().build().unwrap());
+    for (mode, step) in
+        [Mode::Ctr, Mode::Gcm].into_iter().flat_map(|mode| [0, 7, 20, 45].map(|step| (mode, step)))
+    {
+        let (operation, faults) =
+            (Sm4Packets::encrypt(mode).with_key(&[5; 16]).unwrap(), Arc::new(Faults::default()));
+        let run = |engine: &Engine| {
+            let mut data = message.clone();
+            let packets = data.chunks_mut(48).map(|data| Packet::with_room(data, 32).iv(&[1; 16]));
+            (engine.run_packets(&operation, &mut packets.collect::<Vec<_>>()), data)
+        };
+        let engine = on_host_kernels().threads(6).chunk_items(4).inject(&faults).build().unwrap();
+        faults.plan(Failure::Loss, step);
+        assert!(run(&engine) == run(&cpu), "{mode:?} at {step}");
+        assert_eq!(engine.backends()[1].fallbacks, 1);
+    }
+}
+
 #[test]
 fn the_cpu_finishes_a_batch_of_items_after_any_failure() {
     fail_a_batch_of_items(on_host_kernels);
@@ -137,6 +196,7 @@ fn the_same_holds_with_a_real_gpus_work_in_flight() {
     let Some(_engine) = real_gpu(on_gpu()) else { return };
     fail_a_batch_of_items(on_gpu);
     fail_a_batch_of_packets(on_gpu, Sm4Packets::encrypt(Mode::Ctr), false);
+    fail_a_batch_of_gcm(on_gpu, Sm4Packets::decrypt, 128);
 }
 
 #[test]
@@ -146,8 +206,16 @@ fn a_device_that_fails_its_known_answers_gets_no_job() {
         faults.plan(failure, step);
         builder.inject(&faults).build()
     };
-    for (download, name) in
-        ["SM2 verification", "SM9 key extraction", "SM9 verification", "SM4"].iter().enumerate()
+    for (download, name) in [
+        "SM2 verification",
+        "SM9 key extraction",
+        "SM9 verification",
+        "SM4",
+        "SM4-GCM encryption",
+        "SM4-GCM decryption",
+    ]
+    .iter()
+    .enumerate()
     {
         let engine =
             build(on_host_kernels().scheduler(Learning::new()), Failure::WrongAnswer, download).unwrap();
@@ -157,7 +225,7 @@ fn a_device_that_fails_its_known_answers_gets_no_job() {
             format!("cuda:0 failed its self-test: {name} gave a wrong answer")
         );
     }
-    assert!(build(on_host_kernels(), Failure::WrongAnswer, 4).is_ok());
+    assert!(build(on_host_kernels(), Failure::WrongAnswer, 6).is_ok());
     assert!(matches!(build(on_host_kernels(), Failure::Loss, 4), Err(BuildError::Missing(_))));
 }
 

@@ -92,10 +92,13 @@ fn schedulers_still_see_the_released_names() {
     }
 }
 
-/// Otherwise one could pass for another in the tests above. A scheduler counts ECB's directions as one.
+/// Otherwise one could pass for another in the tests above. A scheduler counts ECB's directions as one, and GCM's.
 #[test]
 fn no_two_operations_share_a_label() {
     let mut labels = BTreeSet::new();
     let repeated = operations().filter(|operation| !labels.insert(operation.label));
-    assert_eq!(repeated.map(|operation| operation.name).collect::<Vec<_>>(), ["sm4-ecb-decrypt"]);
+    assert_eq!(
+        repeated.map(|operation| operation.name).collect::<Vec<_>>(),
+        ["sm4-ecb-decrypt", "sm4-gcm-decrypt"]
+    );
 }

@@ -4,7 +4,7 @@ mod common;
 
 use common::{gpus, noise, on_gpu, on_host_kernels};
 use smaccel::ops::Sm4Packets;
-use smaccel::sm4::{Mode, Packet};
+use smaccel::sm4::{Mode, Packet, XtsStandard};
 use smaccel::{DevicePacket, Engine, Error, GpuError};
 
 const KEY: [u8; 16] = [5; 16];
@@ -149,7 +149,7 @@ fn bad_resident_calls_are_refused() {
         buffer.download(&mut result).unwrap();
         assert_eq!(result[..], [on_cpu(&ecb, &[0; 16], 16), vec![0; 48]].concat());
 
-        for mode in [Mode::Gcm, Mode::CbcPadded] {
+        for mode in [Mode::Xts(XtsStandard::Gb), Mode::CbcPadded] {
             assert_eq!(
                 gpu.run_in_place(&Sm4Packets::encrypt(mode), &[], &mut buffer),
                 Err(GpuError::UnsupportedMode)

@@ -12,6 +12,7 @@ pub const CASES: &[Case] = &[
     ("sm4-cbc", |secrets, setting| packets(Mode::CbcPadded, secrets, setting)),
     ("sm4-ctr", |secrets, setting| packets(Mode::Ctr, secrets, setting)),
     ("sm4-gcm", |secrets, setting| packets(Mode::Gcm, secrets, setting)),
+    ("sm4-gcm-associated", associated),
     ("sm4-xts-gb", |secrets, setting| packets(Mode::Xts(XtsStandard::Gb), secrets, setting)),
     ("sm4-xts-ieee", |secrets, setting| packets(Mode::Xts(XtsStandard::Ieee), secrets, setting)),
     ("sm4-single-calls", single_calls),
@@ -41,6 +42,26 @@ fn packets<'s>(mode: Mode, secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
             });
             let lens = setting.engine.run_packets(&operation, &mut packets.collect::<Vec<_>>());
             buffers.iter_mut().zip(lens).for_each(|(buffer, len)| buffer.1 = len.unwrap());
+        }
+        buffers[0].0[..16].to_vec()
+    })
+}
+
+/// GCM with the usual nonce and associated data, opened once in vain.
+fn associated<'s>(secrets: &Secrets, setting: &'s Setting) -> Run<'s> {
+    let keys = setting.each(|| secrets.bytes(16));
+    let mut buffers: Vec<_> = message_lens(setting).map(|len| (secrets.bytes(len + 16), len)).collect();
+    Box::new(move || {
+        for (decrypts, header) in
+            [(false, "a packet's own header"), (true, "another"), (true, "a packet's own header")]
+        {
+            let operation = Sm4Packets::on_backend(setting.sm4, Mode::Gcm, decrypts);
+            let packets = buffers.iter_mut().zip(&keys).map(|((buffer, len), key)| {
+                Packet::with_room(buffer, *len).key(key).iv(&IV[..12]).associated(header.as_bytes())
+            });
+            let lens = setting.engine.run_packets(&operation, &mut packets.collect::<Vec<_>>());
+            assert!(lens.iter().all(|len| len.is_err() == (header == "another")));
+            buffers.iter_mut().zip(lens).for_each(|(buffer, len)| buffer.1 = len.unwrap_or(buffer.1));
         }
         buffers[0].0[..16].to_vec()
     })

@@ -17,6 +17,13 @@ struct Block {
   u32 words[4];
 };
 
+INLINE Block operator^(Block a, const Block &b) {
+  UNROLL
+  for (int i = 0; i < 4; i++)
+    a.words[i] ^= b.words[i];
+  return a;
+}
+
 class Tables {
   // Two tables, with a row of 32 copies for each index. The second's entries are rotated by a byte. Four
   // tables would not fit every card.

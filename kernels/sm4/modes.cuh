@@ -5,13 +5,6 @@
 
 namespace sm4 {
 
-INLINE Block operator^(Block a, const Block &b) {
-  UNROLL
-  for (int i = 0; i < 4; i++)
-    a.words[i] ^= b.words[i];
-  return a;
-}
-
 INLINE Block read(AbiBlock stored) {
   return {{swap_bytes(stored.words[0]), swap_bytes(stored.words[1]), swap_bytes(stored.words[2]),
            swap_bytes(stored.words[3])}};

@@ -1,7 +1,7 @@
 //! Shares packets between threads. A long packet is shared again, in parts.
 
 use smaccel_sm4::Packet;
-use smaccel_sm4::internals::{Outcome, PacketCipher, RawMode, Segment, Task};
+use smaccel_sm4::internals::{Checked, Outcome, PacketCipher, RawMode, Segment, Task};
 
 use super::Workers;
 
@@ -49,5 +49,13 @@ impl Workers {
         let bytes: usize = segments.iter().map(|segment| segment.input().len()).sum();
         let size = task_packets(cipher, bytes / segments.len().max(1));
         self.for_each_chunk(segments, size, |_, segments| cipher.crypt(segments, Some(&threads)));
+    }
+
+    /// Runs the GCM packets that a GPU has left.
+    pub fn run_gcm(&self, cipher: &PacketCipher, packets: &mut [Checked<'_>]) {
+        let threads = |tasks: &mut [Task<'_>]| run_tasks(self, tasks);
+        let bytes: usize = packets.iter().map(|packet| packet.segment.input().len()).sum();
+        let size = task_packets(cipher, bytes / packets.len().max(1));
+        self.for_each_chunk(packets, size, |_, packets| cipher.run_gcm(packets, Some(&threads)));
     }
 }

@@ -433,3 +433,51 @@ const _: () = {
     ["Offset of field: Sm4Segment::threads"][::core::mem::offset_of!(Sm4Segment, threads) - 52usize];
     ["Offset of field: Sm4Segment::unused"][::core::mem::offset_of!(Sm4Segment, unused) - 56usize];
 };
+pub const GCM_PASSED: _bindgen_ty_6 = 1346458451;
+pub const GCM_USUAL_NONCE_BYTES: _bindgen_ty_6 = 12;
+pub type _bindgen_ty_6 = ::core::ffi::c_uint;
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct GcmHeader {
+    pub packets: u32,
+    pub team: u16,
+    pub tag_length: u16,
+    pub mirror: u64,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of GcmHeader"][::core::mem::size_of::<GcmHeader>() - 16usize];
+    ["Alignment of GcmHeader"][::core::mem::align_of::<GcmHeader>() - 16usize];
+    ["Offset of field: GcmHeader::packets"][::core::mem::offset_of!(GcmHeader, packets) - 0usize];
+    ["Offset of field: GcmHeader::team"][::core::mem::offset_of!(GcmHeader, team) - 4usize];
+    ["Offset of field: GcmHeader::tag_length"][::core::mem::offset_of!(GcmHeader, tag_length) - 6usize];
+    ["Offset of field: GcmHeader::mirror"][::core::mem::offset_of!(GcmHeader, mirror) - 8usize];
+};
+#[repr(C)]
+#[repr(align(16))]
+#[derive(Copy, Clone, bytemuck :: Pod, bytemuck :: Zeroable)]
+pub struct GcmPacket {
+    pub key: AbiBlock,
+    pub usual_nonce: [u32; 3usize],
+    pub nonce_length: u32,
+    pub source: u64,
+    pub target: u64,
+    pub length: u64,
+    pub strings: u32,
+    pub associated_length: u32,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of GcmPacket"][::core::mem::size_of::<GcmPacket>() - 64usize];
+    ["Alignment of GcmPacket"][::core::mem::align_of::<GcmPacket>() - 16usize];
+    ["Offset of field: GcmPacket::key"][::core::mem::offset_of!(GcmPacket, key) - 0usize];
+    ["Offset of field: GcmPacket::usual_nonce"][::core::mem::offset_of!(GcmPacket, usual_nonce) - 16usize];
+    ["Offset of field: GcmPacket::nonce_length"][::core::mem::offset_of!(GcmPacket, nonce_length) - 28usize];
+    ["Offset of field: GcmPacket::source"][::core::mem::offset_of!(GcmPacket, source) - 32usize];
+    ["Offset of field: GcmPacket::target"][::core::mem::offset_of!(GcmPacket, target) - 40usize];
+    ["Offset of field: GcmPacket::length"][::core::mem::offset_of!(GcmPacket, length) - 48usize];
+    ["Offset of field: GcmPacket::strings"][::core::mem::offset_of!(GcmPacket, strings) - 56usize];
+    ["Offset of field: GcmPacket::associated_length"]
+        [::core::mem::offset_of!(GcmPacket, associated_length) - 60usize];
+};

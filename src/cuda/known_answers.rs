@@ -37,6 +37,16 @@ const SM9_SIGNATURE: [u8; 97] = hex!(
 const SM4_KEY_AND_BLOCK: [u8; 16] = hex!("0123456789abcdeffedcba9876543210");
 const SM4_CIPHERTEXT: [u8; 16] = hex!("681edf34d206965e86b3e94f536e4246");
 
+// RFC 8998, appendix A.1, under the same key. Each byte of the message comes eight times.
+const GCM_NONCE: [u8; 12] = hex!("00001234567800000000abcd");
+const GCM_ASSOCIATED: [u8; 20] = hex!("feedfacedeadbeeffeedfacedeadbeefabaddad2");
+const GCM_MESSAGE: [u8; 8] = hex!("aabbccddeeffeeaa");
+const GCM_SEALED: [u8; 80] = hex!(
+    "17f399f08c67d5ee19d0dc9969c4bb7d5fd46fd3756489069157b282bb200735"
+    "d82710ca5c22f0ccfa7cbf93d496ac15a56834cbcf98c397b4024a2691233b8d"
+    "83de3541e4c2b58177e065a9bf7b62ec"
+);
+
 const VALID_THEN_FORGED: [Result<(), Error>; 2] = [Ok(()), Err(Error::BadSignature)];
 
 fn expect(step: &str, is_right: bool) -> Result<(), Fault> {
@@ -49,7 +59,10 @@ fn unreadable(error: Error) -> Fault {
 
 impl CudaBackend {
     pub(super) fn check_known_answers(&self, cpu: &CpuBackend) -> Result<(), Fault> {
-        self.check_sm2(cpu).and_then(|()| self.check_sm9(cpu)).and_then(|()| self.check_sm4())
+        self.check_sm2(cpu)
+            .and_then(|()| self.check_sm9(cpu))
+            .and_then(|()| self.check_sm4())
+            .and_then(|()| self.check_gcm())
     }
 
     fn check_sm2(&self, cpu: &CpuBackend) -> Result<(), Fault> {
@@ -75,8 +88,40 @@ impl CudaBackend {
         let (ecb, mut block) = (ops::Sm4Packets::encrypt(Mode::Ecb), SM4_KEY_AND_BLOCK);
         let (mut packets, mut results) = ([Packet::in_place(&mut block).key(&SM4_KEY_AND_BLOCK)], [Ok(0)]);
         let kernel = ecb.kernel().expect("ECB has a kernel");
-        self.run_segments(kernel, &mut ecb.0.segments(&mut packets, &mut results))?;
+        self.run_segments(
+            (&ecb.0, kernel),
+            SM4_CIPHERTEXT.len(),
+            &mut packets,
+            &mut results,
+            &mut Vec::new(),
+        )?;
         expect("SM4", block == SM4_CIPHERTEXT)
+    }
+
+    fn check_gcm(&self) -> Result<(), Fault> {
+        let run = |gcm: ops::Sm4Packets, buffers: &mut [[u8; 80]], len| {
+            let packet = |buffer| {
+                Packet::with_room(buffer, len)
+                    .key(&SM4_KEY_AND_BLOCK)
+                    .iv(&GCM_NONCE)
+                    .associated(&GCM_ASSOCIATED)
+            };
+            let mut packets: Vec<_> = buffers.iter_mut().map(|buffer| &mut buffer[..]).map(packet).collect();
+            let (mut results, kernel) = (vec![Ok(0); packets.len()], gcm.kernel().expect("GCM has a kernel"));
+            self.run_gcm((&gcm.0, kernel), len, &mut packets, &mut results, &mut Vec::new())?;
+            Ok::<_, Fault>(results)
+        };
+        let message: [u8; 80] = std::array::from_fn(|i| GCM_MESSAGE[i / 8 % 8]);
+        let mut sealed = [message];
+        run(ops::Sm4Packets::encrypt(Mode::Gcm), &mut sealed, 64)?;
+        expect("SM4-GCM encryption", sealed == [GCM_SEALED])?;
+
+        let mut forged = GCM_SEALED;
+        forged[79] ^= 1;
+        let mut opened = [GCM_SEALED, forged];
+        let results = run(ops::Sm4Packets::decrypt(Mode::Gcm), &mut opened, 80)?;
+        let has_right_bytes = opened[0][..64] == message[..64] && opened[1] == forged;
+        expect("SM4-GCM decryption", has_right_bytes && results == [Ok(64), Err(Error::DecryptionFailed)])
     }
 
     fn answers<O: DeviceOperation>(

@@ -19,11 +19,12 @@ use crate::backend::Fault;
 /// # Safety
 ///
 /// `pack` must lay the input out for the kernel that it returns as `kernels/abi.h` says, inside the sizes that it
-/// reserves and returns. A source and a target must be memory that the chunk borrows, and the target for it alone.
+/// reserves and returns. A source must lie in a pinned buffer that the chunk borrows from, and a target be memory that
+/// it borrows for itself alone. Where output bypasses staging, the kernel must leave a failed item's as it was.
 pub unsafe trait Work: Sized {
     type Chunk;
 
-    /// The output starts with one for each item. Work that has records is always staged.
+    /// The output starts with one for each item. Records are always staged.
     type Record: Pod;
 
     /// Why an item's output is not released.
@@ -33,6 +34,11 @@ pub unsafe trait Work: Sized {
 
     /// Whether the buffers are wiped after each chunk, on the host and on the device.
     const HOLDS_SECRETS: bool;
+
+    /// Fewer, if several pipelines share a batch.
+    fn chunks_in_flight(&self) -> usize {
+        Self::CHUNKS_IN_FLIGHT
+    }
 
     fn next_chunk(&mut self) -> Option<Self::Chunk>;
 
@@ -78,7 +84,7 @@ pub struct Transfer {
     pub staged: Sizes,
     /// Pinned memory that holds the rest of the input, after what is staged.
     pub source: Option<u64>,
-    /// Pinned memory that takes the whole output, with no staging.
+    /// Pinned memory that takes the rest of the output, after what is staged.
     pub target: Option<u64>,
 }
 
@@ -98,7 +104,7 @@ pub struct Staged<'s, W> {
 }
 
 impl<W: Work> Staged<'_, W> {
-    /// An item's record and `len` bytes of its output, if its verdict allows. There is no other way to the output.
+    /// An item's record and `len` bytes of its output, if its verdict allows. There is no other way to staged output.
     #[inline]
     pub fn release(&self, item: usize, offset: usize, len: usize) -> Result<(W::Record, &[u8]), W::Refusal> {
         let record_len = size_of::<W::Record>();
@@ -130,7 +136,7 @@ impl CudaBackend {
 
     fn pump<W: Work>(&self, work: &mut W, in_flight: &mut VecDeque<InFlight<W::Chunk>>) -> Result<(), Fault> {
         loop {
-            while in_flight.len() < W::CHUNKS_IN_FLIGHT
+            while in_flight.len() < work.chunks_in_flight()
                 && let Some(chunk) = work.next_chunk()
             {
                 match self.take_stream() {
@@ -165,7 +171,6 @@ impl CudaBackend {
 fn start<W: Work>(work: &W, chunk: &mut W::Chunk, stream: &mut dyn Stream) -> Result<Sizes, Fault> {
     let Transfer { kernel, threads, on_device, staged, source, target } =
         work.pack(chunk, Staging(stream))?;
-    assert!(target.is_none() || size_of::<W::Record>() == 0, "output that awaits a verdict must be staged");
     let (input, output) = stream.device_addresses();
 
     stream.upload(staged.input)?;
@@ -176,7 +181,7 @@ fn start<W: Work>(work: &W, chunk: &mut W::Chunk, stream: &mut dyn Stream) -> Re
         }
         stream.launch(kernel, threads)?;
         if let Some(target) = target {
-            stream.copy(output, target, on_device.output)?;
+            stream.copy(output + staged.output as u64, target, on_device.output - staged.output)?;
         }
     }
     if staged.output > 0 {

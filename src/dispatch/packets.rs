@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use smaccel_sm4::Packet;
-use smaccel_sm4::internals::{Outcome, PacketCipher, Segment};
+use smaccel_sm4::internals::{Checked, Outcome, PacketCipher, Segment};
 
 use super::{CPU, Dispatcher, Share, mean_bytes};
 use crate::Error;
@@ -15,9 +15,6 @@ use crate::ops::Sm4Packets;
 use crate::pinned::pinned_bytes_from;
 use crate::scheduler::Batch;
 
-/// The packets that one thread checks for a GPU.
-const CHECKED_PER_TASK: usize = 4096;
-
 struct Packets<'s, 'p> {
     cipher: &'s PacketCipher,
     kernel: Option<Sm4Kernel>,
@@ -26,9 +23,24 @@ struct Packets<'s, 'p> {
     results: &'s mut [Outcome],
 }
 
+/// What a GPU leaves to the CPU.
+struct Left<'s> {
+    cipher: &'s PacketCipher,
+    segments: Vec<Segment<'s>>,
+    gcm: Vec<Checked<'s>>,
+}
+
+impl Left<'_> {
+    fn run(mut self, workers: &Workers) -> usize {
+        workers.run_segments(self.cipher, &mut self.segments);
+        workers.run_gcm(self.cipher, &mut self.gcm);
+        self.segments.len() + self.gcm.len()
+    }
+}
+
 impl<'s> Share for Packets<'s, '_> {
     /// Packets may be changed in place, so only what the GPU did not commit may run again.
-    type Unfinished = (&'s PacketCipher, Vec<Segment<'s>>);
+    type Unfinished = Left<'s>;
 
     fn len(&self) -> usize {
         self.packets.len()
@@ -45,18 +57,22 @@ impl<'s> Share for Packets<'s, '_> {
     }
 
     fn run_on_gpu(self, gpu: &CudaBackend, _: &CpuBackend) -> Result<usize, (Fault, Self::Unfinished)> {
-        let kernel = self.kernel.expect("only a mode with a kernel is offered a GPU");
-        let mut left = segments(&gpu.packers, self.cipher, self.packets, self.results);
-        if let Err(fault) = gpu.run_segments(kernel, &mut left) {
-            return Err((fault, (self.cipher, left)));
+        let Self { cipher, kernel, mean_len, packets, results } = self;
+        let kernel = kernel.expect("only a mode with a kernel is offered a GPU");
+        let mut left = Left { cipher, segments: Vec::new(), gcm: Vec::new() };
+        let outcome = match kernel.is_gcm() {
+            true => gpu.run_gcm((cipher, kernel), mean_len, packets, results, &mut left.gcm),
+            false => gpu.run_segments((cipher, kernel), mean_len, packets, results, &mut left.segments),
+        };
+        match outcome {
+            // Long packets that cannot be cut. They run here, so that the scheduler learns what the whole share costs.
+            Ok(()) => Ok(left.run(&gpu.packers)),
+            Err(fault) => Err((fault, left)),
         }
-        // Long packets to chain. They run here, so that the scheduler learns what the whole share costs.
-        gpu.packers.run_segments(self.cipher, &mut left);
-        Ok(left.len())
     }
 
-    fn finish_on_cpu((cipher, mut segments): Self::Unfinished, cpu: &CpuBackend) {
-        cpu.workers.run_segments(cipher, &mut segments);
+    fn finish_on_cpu(left: Left<'s>, cpu: &CpuBackend) {
+        left.run(&cpu.workers);
     }
 }
 
@@ -67,9 +83,10 @@ impl Dispatcher {
         if count == 0 || !self.process.is_current() {
             return results;
         }
-        let kernel = operation.kernel().filter(|_| self.secrets_on_gpus && !self.gpus.is_empty());
-        let label = operation.label(kernel.is_some() && is_between_pinned_buffers(&packets[0]));
         let mean_len = mean_bytes(count, |index| packets[index].input().len());
+        let has_gpus = self.secrets_on_gpus && !self.gpus.is_empty();
+        let kernel = operation.kernel().filter(|kernel| has_gpus && kernel.suits(mean_len as usize));
+        let label = operation.label(kernel.is_some() && is_between_pinned_buffers(&packets[0]));
         let whole = Packets { cipher, kernel, mean_len: mean_len as usize, packets, results: &mut results };
         self.run(whole, kernel.is_some(), |items| {
             Batch::bulk(label, items, (mean_len * items as f64) as usize)
@@ -93,22 +110,4 @@ fn is_between_pinned_buffers(packet: &Packet<'_>) -> bool {
     let buffers = [packet.input(), packet.output()];
     buffers[0].as_ptr() != buffers[1].as_ptr()
         && buffers.into_iter().all(|bytes| pinned_bytes_from(bytes).is_some())
-}
-
-fn segments<'a>(
-    workers: &Workers,
-    cipher: &'a PacketCipher,
-    packets: &'a mut [Packet<'_>],
-    results: &'a mut [Outcome],
-) -> Vec<Segment<'a>> {
-    let mut all = Vec::with_capacity(packets.len());
-    let tasks = packets.chunks_mut(CHECKED_PER_TASK).zip(results.chunks_mut(CHECKED_PER_TASK));
-    let mut tasks: Vec<_> = tasks.map(|task| (Some(task), Vec::new())).collect();
-    workers.for_each_chunk(&mut tasks, 1, |_, task| {
-        if let Some((packets, results)) = task[0].0.take() {
-            task[0].1 = cipher.segments(packets, results);
-        }
-    });
-    tasks.iter_mut().for_each(|(_, segments)| all.append(segments));
-    all
 }

@@ -38,7 +38,8 @@ modes! {
     CBC_ENCRYPT: "sm4-cbc-encrypt", ["sm4-cbc-encrypt", "sm4-cbc-encrypt-pinned"], Some(c"sm4_cbc_encrypt");
     CBC_DECRYPT: "sm4-cbc-decrypt", ["sm4-cbc-decrypt", "sm4-cbc-decrypt-pinned"], Some(c"sm4_cbc_decrypt");
     CTR: "sm4-ctr", ["sm4-ctr", "sm4-ctr-pinned"], Some(c"sm4_ctr");
-    GCM: "sm4-gcm", ["sm4-gcm"; 2], None;
+    GCM_ENCRYPT: "sm4-gcm", ["sm4-gcm", "sm4-gcm-pinned"], Some(c"sm4_gcm_encrypt");
+    GCM_DECRYPT: "sm4-gcm-decrypt", ["sm4-gcm", "sm4-gcm-pinned"], Some(c"sm4_gcm_decrypt");
     XTS: "sm4-xts", ["sm4-xts"; 2], None;
 }
 
@@ -107,7 +108,8 @@ impl Sm4Packets {
             (Mode::Cbc | Mode::CbcPadded, false) => &CBC_ENCRYPT,
             (Mode::Cbc | Mode::CbcPadded, true) => &CBC_DECRYPT,
             (Mode::Ctr, _) => &CTR,
-            (Mode::Gcm, _) => &GCM,
+            (Mode::Gcm, false) => &GCM_ENCRYPT,
+            (Mode::Gcm, true) => &GCM_DECRYPT,
             _ => &XTS,
         }
     }

@@ -155,6 +155,7 @@ pub fn usable_tag_len(len: usize) -> Result<usize, Error> {
     (12..=BLOCK_LEN).contains(&len).then_some(len).ok_or(Error::TagLength)
 }
 
+/// Whether GCM takes this nonce, and a message of this length.
 pub fn check_lens(nonce: &[u8], message_len: usize) -> Result<(), Error> {
     match (nonce, message_len as u64) {
         ([], _) => Err(Error::IvLength),

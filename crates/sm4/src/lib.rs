@@ -53,7 +53,8 @@ pub use {aead, cipher};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::backend::{Backend, KEY_CONSTANTS, KEY_MASKS, substitute};
-    pub use crate::packets::{Outcome, PacketCipher, Segment, Task, Threads};
+    pub use crate::gcm::check_lens as check_gcm_lens;
+    pub use crate::packets::{Checked, Outcome, PacketCipher, Segment, Task, Threads};
     pub use crate::raw_mode::RawMode;
 }
 

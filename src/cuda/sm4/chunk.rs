@@ -5,15 +5,12 @@ use smaccel_sm4::BLOCK_LEN;
 use smaccel_sm4::internals::Segment;
 
 use super::plan::PacketWork;
-use super::{Extent, Sm4Kernel, describe, preamble_len, start_preamble};
+use super::{COPIED_PER_TASK, Extent, Sm4Kernel, describe, preamble_len, start_preamble};
 use crate::backend::Fault;
 use crate::cpu::Workers;
 use crate::cuda::device::Sizes;
 use crate::cuda::pipeline::{Buffers, Staged, Staging, Transfer};
 use crate::pinned::pinned_bytes_from;
-
-/// The bytes that one thread copies at a time.
-const COPIED_PER_TASK: usize = 256 << 10;
 
 struct Placed<'a> {
     segment: Segment<'a>,
@@ -49,8 +46,8 @@ pub struct Chunk<'a> {
 }
 
 impl<'a> Chunk<'a> {
-    pub fn new() -> Self {
-        Self { placed: Vec::new(), data_len: 0, threads: 0, source: None, target: None }
+    pub fn with_capacity(segments: usize) -> Self {
+        Self { placed: Vec::with_capacity(segments), data_len: 0, threads: 0, source: None, target: None }
     }
 
     pub fn data_len(&self) -> usize {
@@ -146,7 +143,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// Copies the staged results to their packets. Only this changes data in place.
-    pub fn commit(mut self, workers: &Workers, staged: &Staged<'_, PacketWork<'_, 'a>>) {
+    pub fn commit(mut self, workers: &Workers, staged: &Staged<'_, PacketWork<'_, '_, 'a>>) {
         if self.target.is_some() {
             return;
         }

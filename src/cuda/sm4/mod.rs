@@ -1,6 +1,8 @@
 //! SM4: packets that cross the link, and data that is already on the device.
 
 mod chunk;
+mod feeders;
+pub mod gcm;
 mod plan;
 mod resident;
 
@@ -8,13 +10,31 @@ use std::ffi::CStr;
 
 use bytemuck::{Zeroable, bytes_of, cast_slice_mut, pod_read_unaligned};
 use plan::PacketWork;
-use smaccel_sm4::BLOCK_LEN;
-use smaccel_sm4::internals::{RawMode, Segment};
+use smaccel_sm4::internals::{Outcome, PacketCipher, RawMode, Segment};
+use smaccel_sm4::{BLOCK_LEN, Packet};
 
 use super::CudaBackend;
 use super::abi::{SM4_BLOCK_THREADS, SM4_SHARED_BYTES, Sm4Header, Sm4Segment};
 use super::device::Kernel;
 use crate::backend::Fault;
+
+/// Large enough to fill the link, and small enough that the pipeline starts and drains quickly.
+const CHUNK_BYTES: usize = 8 << 20;
+
+/// The few threads that take a packet of CBC encryption or GCM would run a longer one slowly, while the rest wait.
+const MAX_UNCUT_LEN: usize = 64 << 10;
+
+/// A pinned range of this many bytes is worth a copy of its own.
+const MIN_DIRECT_LEN: usize = 256 << 10;
+
+/// The bytes that one thread copies at a time.
+const COPIED_PER_TASK: usize = 256 << 10;
+
+/// The most that a feeder plans at once, so that very short packets are shared too.
+const PIECE_PACKETS: usize = 8 << 10;
+
+/// The first pieces grow to their full size in this many steps, so that the link starts soon.
+const RAMP_PIECES: usize = 4;
 
 /// A cipher's kernel, and how its threads share a segment.
 #[derive(Clone, Copy)]
@@ -33,6 +53,15 @@ impl Sm4Kernel {
             shared_bytes: SM4_SHARED_BYTES,
         };
         Self { kernel, mode, is_serial: mode == RawMode::CbcEncrypt }
+    }
+
+    pub fn is_gcm(self) -> bool {
+        self.mode == RawMode::Ctr32
+    }
+
+    /// Whether a batch with this mean length is worth offering to a GPU.
+    pub fn suits(self, mean_len: usize) -> bool {
+        !self.is_gcm() || mean_len <= MAX_UNCUT_LEN
     }
 
     /// Each thread expands the key for itself, so it takes several blocks to pay for that.
@@ -88,12 +117,47 @@ fn start_preamble(preamble: &mut [u8], (source, target): (u64, u64), threads: u3
 }
 
 impl CudaBackend {
-    /// Runs segments, and leaves those that are for the CPU: long ones to chain, and after a fault, all that it
+    /// Runs packets, and leaves the segments that are for the CPU: long ones to chain, and after a fault, all that it
     /// did not finish. Those are as they were, or write to a buffer other than their input.
-    pub fn run_segments(&self, kernel: Sm4Kernel, segments: &mut Vec<Segment<'_>>) -> Result<(), Fault> {
-        let mut work = PacketWork::new(&self.packers, kernel, std::mem::take(segments), self.chunk_items);
-        let outcome = self.run_pipeline(&mut work);
-        segments.extend(work.into_rest());
-        outcome
+    pub fn run_segments<'a>(
+        &self,
+        (cipher, kernel): (&'a PacketCipher, Sm4Kernel),
+        mean_len: usize,
+        packets: &'a mut [Packet<'_>],
+        results: &'a mut [Outcome],
+        left: &mut Vec<Segment<'a>>,
+    ) -> Result<(), Fault> {
+        self.feed(
+            self.pieces(kernel, mean_len, packets, results),
+            |(packets, results)| cipher.segments(packets, results),
+            |backlog| {
+                self.run_pipeline(&mut PacketWork::new(&self.packers, kernel, backlog, self.chunk_items))
+            },
+            left,
+        )
+    }
+
+    fn pieces<'a, 'p>(
+        &self,
+        kernel: Sm4Kernel,
+        mean_len: usize,
+        mut packets: &'a mut [Packet<'p>],
+        mut results: &'a mut [Outcome],
+    ) -> Vec<(&'a mut [Packet<'p>], &'a mut [Outcome])> {
+        // One feeder keeps up with long packets, and cuts them into chunks.
+        if mean_len > MAX_UNCUT_LEN {
+            return vec![(packets, results)];
+        }
+        // Chaining takes as long for a small chunk as for a full one.
+        let (bytes, first_step) =
+            if kernel.is_serial { (CHUNK_BYTES, RAMP_PIECES) } else { (CHUNK_BYTES / 2, 1) };
+        let fitting =
+            (bytes - preamble_len(1)) / (mean_len.next_multiple_of(BLOCK_LEN) + size_of::<Sm4Segment>());
+        let full = fitting.min(self.chunk_items.unwrap_or(PIECE_PACKETS));
+        let piece = |step: usize| {
+            let len = (full * step.min(RAMP_PIECES)).div_ceil(RAMP_PIECES).min(packets.len());
+            packets.split_off_mut(..len).zip(results.split_off_mut(..len)).filter(|_| len > 0)
+        };
+        (first_step..).map_while(piece).collect()
     }
 }

@@ -150,8 +150,9 @@ fn time_cipher(
     let engine = &bench.engine;
     let needs_engine =
         options.backend == Backend::Cuda || options.threads > Some(1) || options.memory.is_some();
-    // CBC encryption is parallel only across packets.
-    let is_serial = cipher.mode == Mode::Cbc && !cipher.decrypts;
+    // CBC encryption is parallel only across packets, and so is GCM on a GPU.
+    let needs_gpu = options.backend == Backend::Cuda || options.memory == Some(Memory::Device);
+    let is_serial = cipher.mode == Mode::Cbc && !cipher.decrypts || cipher.mode == Mode::Gcm && needs_gpu;
     let batch = batch.unwrap_or(if is_serial && needs_engine { 1 << 16 } else { 1 });
     let size = options.size.unwrap_or(match batch {
         1 if needs_engine && !is_serial => 256 << 20,

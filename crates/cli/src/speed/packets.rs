@@ -13,7 +13,7 @@ use crate::wrong_result;
 /// Where SM4's data is.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Memory {
-    /// In place, in ordinary memory
+    /// In ordinary memory: in place, except for sm4-gcm-decrypt
     Heap,
     /// From one pinned buffer to another
     Pinned,
@@ -33,19 +33,39 @@ struct Batch {
     operation: Sm4Packets,
     /// Each packet's key, of up to 32 bytes, and its IV.
     secrets: Vec<([u8; 32], [u8; 16])>,
-    len: usize,
-    stride: usize,
+    input_len: usize,
+    input_stride: usize,
+    output_stride: usize,
+}
+
+impl Cipher {
+    fn opens(self) -> bool {
+        self.mode == Mode::Gcm && self.decrypts
+    }
 }
 
 impl Batch {
-    fn new(cipher: Cipher, count: usize, len: usize, alignment: usize) -> Self {
+    fn new(cipher: Cipher, count: usize, len: usize, memory: Memory) -> Self {
         let operation = if cipher.decrypts { Sm4Packets::decrypt } else { Sm4Packets::encrypt }(cipher.mode);
         let secret = |number: usize| {
             let byte = |i: usize| (number >> (8 * (i % 3))) as u8 ^ i as u8;
             (std::array::from_fn(byte), std::array::from_fn(|i| !byte(i)))
         };
-        let stride = operation.output_len(len).next_multiple_of(alignment);
-        Self { cipher, operation, secrets: (0..count).map(secret).collect(), len, stride }
+        let input_len = if cipher.opens() { Sm4Packets::encrypt(Mode::Gcm).output_len(len) } else { len };
+        let lens = [input_len, operation.output_len(input_len)];
+        let [input_stride, output_stride] = match memory {
+            Memory::Pinned => lens,
+            Memory::Heap => [lens[0].max(lens[1]); 2],
+            Memory::Device => [lens[0].max(lens[1]).next_multiple_of(16); 2],
+        };
+        Self {
+            cipher,
+            operation,
+            secrets: (0..count).map(secret).collect(),
+            input_len,
+            input_stride,
+            output_stride,
+        }
     }
 
     fn keys_and_ivs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
@@ -58,11 +78,23 @@ impl Batch {
         self.secrets.iter().map(move |(key, iv)| (&key[..key_len], &iv[..iv_len]))
     }
 
-    fn messages(&self) -> Vec<u8> {
-        let pattern: Vec<u8> = (0..251).collect();
-        let mut bytes = pattern.repeat((self.secrets.len() * self.stride).div_ceil(pattern.len()));
-        bytes.truncate(self.secrets.len() * self.stride);
-        bytes
+    fn inputs(&self) -> Result<Vec<u8>> {
+        let (pattern, len): (Vec<u8>, _) = ((0..251).collect(), self.secrets.len() * self.input_stride);
+        let mut bytes = pattern.repeat(len.div_ceil(pattern.len()));
+        bytes.truncate(len);
+        if self.cipher.opens() {
+            let message_len = self.operation.output_len(self.input_len);
+            for (packet, (key, iv)) in bytes.chunks_mut(self.input_stride).zip(self.keys_and_ivs()) {
+                let (message, tag) = packet[..self.input_len].split_at_mut(message_len);
+                Gcm::from_bytes(key)?.seal_detached(iv, b"", message, tag)?;
+            }
+        }
+        Ok(bytes)
+    }
+
+    fn run_apart(&self, engine: &Engine, input: &[u8], output: &mut [u8]) -> Result<()> {
+        let pairs = input.chunks(self.input_stride).zip(output.chunks_mut(self.output_stride));
+        self.run(engine, pairs.map(|(input, output)| Packet::new(&input[..self.input_len], output)))
     }
 
     fn run<'a>(&'a self, engine: &Engine, packets: impl Iterator<Item = Packet<'a>>) -> Result<()> {
@@ -77,9 +109,10 @@ impl Batch {
         let sampled =
             self.keys_and_ivs().enumerate().filter(|(i, _)| [0, last / 3, last / 2, last].contains(i));
         for (index, (key, iv)) in sampled {
-            let expected = self.by_single_call(key, iv, &input[index * self.stride..][..self.len])?;
+            let expected =
+                self.by_single_call(key, iv, &input[index * self.input_stride..][..self.input_len])?;
             ensure!(
-                output[index * self.stride..].starts_with(&expected),
+                output[index * self.output_stride..].starts_with(&expected),
                 wrong_result(format!("packet {index}"))
             );
         }
@@ -89,6 +122,7 @@ impl Batch {
     fn by_single_call(&self, key: &[u8], iv: &[u8], input: &[u8]) -> Result<Vec<u8>, Error> {
         let (expanded, mut data) = (Sm4::from_bytes(&key[..16])?, input.to_vec());
         match self.cipher.mode {
+            Mode::Gcm if self.cipher.decrypts => return Gcm::from(expanded).open(iv, b"", input),
             Mode::Gcm => return Gcm::from(expanded).seal(iv, b"", input),
             Mode::Xts(standard) => Xts::from_bytes(key, standard)?.encrypt(iv, &mut data)?,
             Mode::Ctr => Ctr::new(&expanded, iv)?.apply(&mut data)?,
@@ -108,13 +142,19 @@ pub fn time(
     count: usize,
     len: usize,
 ) -> Result<Option<f64>> {
-    let (engine, batch) =
-        (timer.engine, Batch::new(cipher, count, len, if memory == Memory::Device { 16 } else { 1 }));
-    let messages = batch.messages();
+    let (engine, batch) = (timer.engine, Batch::new(cipher, count, len, memory));
+    let messages = batch.inputs()?;
     match memory {
+        // Each call needs the ciphertexts again.
+        Memory::Heap if cipher.opens() => {
+            let mut output = vec![0; messages.len()];
+            timer.repeat(count, || batch.run_apart(engine, &messages, &mut output))?;
+            batch.check(&messages, &output).map(|()| None)
+        }
         Memory::Heap => {
             let run = |data: &mut [u8]| {
-                batch.run(engine, data.chunks_mut(batch.stride).map(|data| Packet::with_room(data, len)))
+                batch
+                    .run(engine, data.chunks_mut(batch.input_stride).map(|data| Packet::with_room(data, len)))
             };
             let mut room = Vec::new();
             let data = aligned(&messages, &mut room);
@@ -125,18 +165,15 @@ pub fn time(
         }
         Memory::Pinned => {
             let (mut input, mut output) =
-                (engine.pinned_buffer(messages.len())?, engine.pinned_buffer(messages.len())?);
+                (engine.pinned_buffer(messages.len())?, engine.pinned_buffer(count * batch.output_stride)?);
             input.copy_from_slice(&messages);
-            let run = |output: &mut PinnedBuffer| {
-                let pairs = input.chunks(batch.stride).zip(output.chunks_mut(batch.stride));
-                batch.run(engine, pairs.map(|(input, output)| Packet::new(&input[..len], output)))
-            };
-            let mut link = engine.gpus().first().map(|gpu| Link::new(gpu, messages.len())).transpose()?;
+            let run = |output: &mut PinnedBuffer| batch.run_apart(engine, &input, output);
+            let mut link = engine.gpus().first().map(|gpu| Link::new(gpu, count * len)).transpose()?;
             match &mut link {
                 Some(link) => {
                     run(&mut output)?;
                     while !timer.has_enough() {
-                        link.time(&input, &mut output)?;
+                        link.time(&input[..count * len], &mut output[..count * len])?;
                         timer.once(count, || run(&mut output))?;
                     }
                 }
@@ -150,9 +187,10 @@ pub fn time(
             let gpu = first_gpu(engine)?;
             let (mut input, mut output) = (gpu.buffer(messages.len())?, gpu.buffer(messages.len())?);
             input.upload(&messages)?;
-            let packets = (0..).step_by(batch.stride).zip(batch.keys_and_ivs());
-            let packets: Vec<_> =
-                packets.map(|(at, (key, iv))| DevicePacket::new(at..at + len).key(key).iv(iv)).collect();
+            let packets = (0..).step_by(batch.input_stride).zip(batch.keys_and_ivs());
+            let packets: Vec<_> = packets
+                .map(|(at, (key, iv))| DevicePacket::new(at..at + batch.input_len).key(key).iv(iv))
+                .collect();
             timer.repeat(count, || {
                 Ok(gpu
                     .run(&batch.operation, &packets, &input, &mut output)?

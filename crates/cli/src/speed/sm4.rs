@@ -48,6 +48,18 @@ pub const WORKLOADS: &[Workload] = &[
         };
         stream(timer, seal, |data, tag| gcm.open_detached(&IV[..12], b"", data, &tag))
     }),
+    // Not in place, as each call needs the ciphertext again.
+    ("sm4-gcm-decrypt", |timer| {
+        let (gcm, message) =
+            (Gcm::from_bytes(KEY)?, timer.messages().iter().next().unwrap_or_default().to_vec());
+        let (sealed, calls) = (gcm.seal(&IV[..12], b"", &message)?, vec![(); timer.round_items() - 1]);
+        let open = |(): &()| gcm.open(&IV[..12], b"", &sealed);
+        timer.rounds(|timer, _| {
+            timer.time_calls(&calls, |call| open(call).map(|opened| drop(std::hint::black_box(opened))))?;
+            let last = timer.time_calls(&[()], open)?;
+            timer.check(last, |_, opened| Ok(opened == message))
+        })
+    }),
     ("sm4-xts", |timer| {
         let xts = Xts::from_bytes(&[KEY, IV].concat(), XtsStandard::Ieee)?;
         stream(timer, |data| xts.encrypt(IV, data), |data, ()| xts.decrypt(IV, data))
@@ -59,7 +71,7 @@ pub fn cipher(name: &str) -> Option<Cipher> {
     let mode = match name.strip_prefix("sm4-")? {
         "ecb" => Mode::Ecb,
         "ctr" => Mode::Ctr,
-        "gcm" => Mode::Gcm,
+        "gcm" | "gcm-decrypt" => Mode::Gcm,
         "xts" => Mode::Xts(XtsStandard::Ieee),
         _ => Mode::Cbc,
     };

@@ -63,9 +63,9 @@ fn a_batch_of_one_times_single_calls_in_the_order_given() {
 #[test]
 fn sm4_rows_give_bytes_a_second() {
     let rows = rows(
-        "speed sm4-ecb sm4-ctr sm4-cbc-encrypt sm4-cbc-decrypt sm4-gcm sm4-xts --size 80 --seconds 0 --json",
+        "speed sm4-ecb sm4-ctr sm4-cbc-encrypt sm4-cbc-decrypt sm4-gcm sm4-gcm-decrypt sm4-xts --size 80 --seconds 0 --json",
     );
-    assert_eq!(rows.len(), 6);
+    assert_eq!(rows.len(), 7);
     for row in rows {
         let bytes_a_call = row["bytes_per_sec"].as_f64().unwrap() / row["ops_per_sec"].as_f64().unwrap();
         assert_eq!((bytes_a_call.round(), &row["batch"]), (80.0, &1.into()));
@@ -76,10 +76,10 @@ fn sm4_rows_give_bytes_a_second() {
 fn sm4_rows_share_one_stream_between_threads_in_either_memory() {
     for memory in ["heap", "pinned"] {
         let rows = rows(&format!(
-            "speed sm4-gcm sm4-ctr --threads 2 --size 300001 --memory {memory} --seconds 0 --json"
+            "speed sm4-gcm sm4-gcm-decrypt sm4-ctr --threads 2 --size 300001 --memory {memory} --seconds 0 --json"
         ));
         assert!(
-            rows.len() == 2
+            rows.len() == 3
                 && rows.iter().all(|row| row["batch"] == 1 && row["threads"] == 2 && row["memory"] == memory)
         );
     }
@@ -91,7 +91,7 @@ fn bad_requests_are_refused_with_their_cause() {
         ("speed --backend cuda", "no cuda backend: "),
         ("speed sm9-sing", "sm9-sign"),
         ("speed sm4-ctr --memory device", "needs a GPU"),
-        ("speed sm4-gcm --memory device", "only on the CPU"),
+        ("speed sm4-xts --memory device", "only on the CPU"),
         ("speed sm4-ecb --batch 2 --size 17", "whole blocks"),
         ("speed sm4-ecb --size 17", "whole blocks"),
         ("speed --batch 0", "--batch"),

@@ -28,7 +28,7 @@ fn route(operation: &Descriptor) -> Option<Operation> {
         "sm9-finish" => "sm9-initiate",
         "sm9-g1-extract" | "sm9-g2-extract" => "sm9-extract",
         "sm4-ecb-encrypt" | "sm4-cbc-encrypt" | "sm4-ctr" | "sm4-gcm" | "sm4-xts" => "sm4-encrypt",
-        "sm4-ecb-decrypt" | "sm4-cbc-decrypt" => "sm4-decrypt",
+        "sm4-ecb-decrypt" | "sm4-cbc-decrypt" | "sm4-gcm-decrypt" => "sm4-decrypt",
         name => name.strip_suffix("-wire").unwrap_or(name),
     };
     Operation::from_str_name(&format!("OPERATION_{}", name.to_uppercase().replace('-', "_")))

@@ -35,10 +35,12 @@ impl<'a> AsMut<Segment<'a>> for Checked<'a> {
 pub struct Tag<'a>(Option<&'a [u8]>, &'a mut [u8]);
 
 impl Tag<'_> {
+    #[inline]
     pub fn input(&self) -> &[u8] {
         self.0.unwrap_or(self.1)
     }
 
+    #[inline]
     pub fn room(&mut self) -> &mut [u8] {
         self.1
     }

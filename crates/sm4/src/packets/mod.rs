@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::ptr;
 
-use check::Checked;
+pub use check::Checked;
 use group::{Keys, Wiped};
 pub use packet::{Mode, Packet};
 pub use segment::Segment;
@@ -86,6 +86,10 @@ impl PacketCipher {
         self.decrypts
     }
 
+    pub fn tag_len(&self) -> usize {
+        self.tag_len
+    }
+
     #[inline]
     pub fn raw_mode(&self) -> RawMode {
         match self.mode {
@@ -107,9 +111,23 @@ impl PacketCipher {
         if self.mode != Mode::Gcm {
             return self.crypt(&mut self.segments(packets, results), threads);
         }
-        let (mut table, mut checked) = (KeyTable::new(), Vec::with_capacity(packets.len()));
+        self.run_gcm(&mut self.checked(packets, results), threads);
+    }
+
+    /// Sets every result as if each tag were right, and gives the packets whose lengths are.
+    pub fn checked<'a>(
+        &'a self,
+        packets: &'a mut [Packet<'_>],
+        results: &'a mut [Outcome],
+    ) -> Vec<Checked<'a>> {
+        let mut checked = Vec::with_capacity(packets.len());
         self.check_all(packets, results, |packet| checked.push(packet));
-        for group in checked.chunks_mut(BUFFER_BLOCKS) {
+        checked
+    }
+
+    pub fn run_gcm(&self, packets: &mut [Checked<'_>], threads: Threads<'_>) {
+        let mut table = KeyTable::new();
+        for group in packets.chunks_mut(BUFFER_BLOCKS) {
             let keys = self.keys(group.iter().map(|packet| packet.segment.key), 0, false, &mut table);
             self.seal_or_open(keys, group, threads);
         }
@@ -130,8 +148,7 @@ impl PacketCipher {
                 return segments;
             }
         };
-        let (mut table, mut checked) = (KeyTable::new(), Vec::with_capacity(packets.len()));
-        self.check_all(packets, results, |packet| checked.push(packet));
+        let (mut table, mut checked) = (KeyTable::new(), self.checked(packets, results));
         checked.chunks_mut(BUFFER_BLOCKS).for_each(|group| prepare(self, group, &mut table));
         for packet in &mut checked {
             segments.push(packet.segment.take_front(packet.segment.output.len()));
