@@ -66,6 +66,8 @@ CONSTANT u8 ENCODING_ORDER[12] =
 
 constexpr int WINDOW_BITS = 6, WINDOWS = 43, ENTRIES = 32;
 
+constexpr int COMBS = 2, COMB_TEETH = 6, COMB_COLUMNS = 22;
+
 template <int D> struct Lattice {
   Limbs<6> basis[D][D];
   Limbs<8> rounding[D];

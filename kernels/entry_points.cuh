@@ -5,6 +5,7 @@
 
 #include "sm2/encrypt.cuh"
 #include "sm2/exchange.cuh"
+#include "sm2/prepared.cuh"
 #include "sm2/sign.cuh"
 #include "sm2/wire.cuh"
 #include "sm4/gcm.cuh"
@@ -20,6 +21,7 @@
   KERNEL(sm2_sign, sm2::sign, SEVERAL_BLOCKS)                                                                \
   KERNEL(sm2_verify, sm2::verify, SEVERAL_BLOCKS)                                                            \
   KERNEL(sm2_verify_wire, sm2::verify_wire, SEVERAL_BLOCKS)                                                  \
+  KERNEL(sm2_verify_prepared, sm2::verify_prepared, SEVERAL_BLOCKS)                                          \
   KERNEL(sm2_encrypt, sm2::encrypt, SEVERAL_BLOCKS)                                                          \
   KERNEL(sm2_decrypt, sm2::decrypt, SEVERAL_BLOCKS)                                                          \
   KERNEL(sm2_initiate, sm2::exchange_message, SEVERAL_BLOCKS)                                                \

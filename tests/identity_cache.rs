@@ -74,6 +74,28 @@ fn forgeries_take_no_room_and_a_capacity_of_zero_keeps_nothing() {
     }
 }
 
+/// A master key's comb is built within sixteen groups of hits.
+#[test]
+fn hits_give_the_same_verdicts_before_and_after_the_master_key_has_its_comb() {
+    let master = MasterKey::generate();
+    let valid = readings(&master, 0..11);
+    let mut mixed = valid.clone();
+    mixed.iter_mut().step_by(3).for_each(|reading| reading.1 = "off");
+    let expected: Vec<_> =
+        (0..11).map(|i| if i % 3 == 0 { Err(Error::BadSignature) } else { Ok(()) }).collect();
+    for isa in common::isas(|_| true) {
+        let engine = on_cpu(isa).threads(1).build().unwrap();
+        let public = MasterPublicKey::from_bytes(&master.public_key().to_bytes()).unwrap();
+        assert_eq!([(); 11].map(|()| verify(&engine, &public, &valid))[2..], [(11, 11); 9]);
+        for count in [1, 2, 3, 11] {
+            assert_eq!(
+                engine.run(&ops::Sm9Verify::new(&public), &mixed[11 - count..]),
+                expected[11 - count..]
+            );
+        }
+    }
+}
+
 #[test]
 fn hits_and_misses_mix_in_one_batch_on_every_field() {
     let master = MasterKey::generate();

@@ -3,8 +3,8 @@
 //! To rewrite it: `SMACCEL_BLESS=1 cargo test --workspace --test kernel_constants`.
 
 use smaccel_curve::internals::constants::{
-    ENCODING_ORDER, ENTRIES, GAMMA, GLS, GLV, HASH_MODULUS, HASH_RECIPROCAL, Lattice, N, POWER_OF_W, Q,
-    STEPS, T_DIGITS, WINDOW_BITS, WINDOWS,
+    COMB_COLUMNS, COMB_TEETH, COMBS, ENCODING_ORDER, ENTRIES, GAMMA, GLS, GLV, HASH_MODULUS, HASH_RECIPROCAL,
+    Lattice, N, POWER_OF_W, Q, STEPS, T_DIGITS, WINDOW_BITS, WINDOWS,
 };
 use smaccel_curve::internals::{Modulus, sm2};
 use smaccel_hash::internals::{INITIAL_STATE, ROUND_CONSTANTS};
@@ -95,6 +95,7 @@ fn header() -> String {
         array("u8 POWER_OF_W", &POWER_OF_W, 12, usize::to_string),
         array("u8 ENCODING_ORDER", &ENCODING_ORDER, 12, usize::to_string),
         format!("constexpr int WINDOW_BITS = {WINDOW_BITS}, WINDOWS = {WINDOWS}, ENTRIES = {ENTRIES};"),
+        format!("constexpr int COMBS = {COMBS}, COMB_TEETH = {COMB_TEETH}, COMB_COLUMNS = {COMB_COLUMNS};"),
         "template <int D> struct Lattice {
   Limbs<6> basis[D][D];
   Limbs<8> rounding[D];

@@ -34,6 +34,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     counts.of("sm2-verify", || {
         engine.run(&ops::Sm2Verify::new(), &[(key.public_key(), message, signed[0]); ITEMS])
     })?;
+    let prepared = smaccel::sm2::PreparedPublicKey::new(key.public_key());
+    counts.of("sm2-verify-returning", || {
+        engine.run(&ops::Sm2VerifyPrepared::new(), &[(&prepared, message, signed[0]); ITEMS])
+    })?;
     counts.of("sm9-pairing", || {
         engine.run(&ops::Sm9Pairing::new(), &[(G1::GENERATOR, G2::GENERATOR); ITEMS])
     })?;

@@ -61,13 +61,13 @@ INLINE void sign(const Item &item) {
   item.output<Sm2Signature>() = {as<AbiField>(r), as<AbiField>(s)};
 }
 
-// Input: Sm2VerifyInput. Input string: the message. Output: 1 if it is valid.
-INLINE void verify(const Item &item) {
+// `multiply(key, t)` multiplies the key in place.
+template <class Multiply> INLINE void verify_by(const Item &item, Multiply multiply) {
   const Sm2VerifyInput &input = item.input<Sm2VerifyInput>();
   Scalar r = as<Scalar>(input.signature.r), s = as<Scalar>(input.signature.s), t = r + s; // B5
   Limbs<8> x = (r - Scalar::from_integer(reversed(digest_of(item, input.key)))).to_integer();
   Jacobian sum = as<Point>(input.key.point).to_sum();
-  scalar_mul<false>(sum, Windows::of(t));
+  multiply(sum, t);
   sum.add(base_sum(item, s)); // B6
 
   // B7: both coordinates that reduce to x, scaled by z².
@@ -79,6 +79,11 @@ INLINE void verify(const Item &item) {
   bool wraps = (wrapped - SM2_P::prime().slice<9>()).sign_mask();
   item.output<u32>() =
       !t.limbs.is_zero() && !zz.limbs.is_zero() && (is_x(x) || (wraps && is_x(wrapped.slice<8>())));
+}
+
+// Input: Sm2VerifyInput. Input string: the message. Output: 1 if it is valid.
+INLINE void verify(const Item &item) {
+  verify_by(item, [](Jacobian &key, const Scalar &t) { scalar_mul<false>(key, Windows::of(t)); });
 }
 
 } // namespace sm2

@@ -9,6 +9,7 @@
 //! | [`Sm2Generate`] | `()` | private key |
 //! | [`Sm2Sign`] | `(key, message)` | signature |
 //! | [`Sm2Verify`] | `(public key, message, signature)` | `()` |
+//! | [`Sm2VerifyPrepared`] | `(prepared key, message, signature)` | `()` |
 //! | [`Sm2Encrypt`] | `(public key, message)` | ciphertext |
 //! | [`Sm2Decrypt`] | `(key, ciphertext)` | message |
 //! | [`Sm2Initiate`] | `()` | initiator |
@@ -46,6 +47,7 @@
 mod sm2_encrypt;
 mod sm2_exchange;
 mod sm2_generate;
+mod sm2_prepared;
 mod sm2_sign;
 mod sm2_wire;
 mod sm4;
@@ -69,6 +71,7 @@ register! {
     sm2_generate::Sm2Generate,
     sm2_sign::Sm2Sign,
     sm2_sign::Sm2Verify,
+    sm2_prepared::Sm2VerifyPrepared,
     sm2_encrypt::Sm2Encrypt,
     sm2_encrypt::Sm2Decrypt,
     sm2_exchange::Sm2Initiate,

@@ -115,7 +115,7 @@ impl CpuOperation for Sm2Verify {
 }
 
 /// Runs `work` on each message's digest. A ready digest of the wrong length fails its item alone.
-fn with_digests<T>(
+pub(super) fn with_digests<T>(
     isa: Isa,
     are_digests: bool,
     keys: &[&PublicKey],

@@ -75,8 +75,9 @@ impl CpuOperation for Sm9Verify {
         if groups(hits.len()) + groups(items.len() - hits.len()) > groups(items.len()) {
             hits.truncate(hits.len() - hits.len() % MAX_LANES);
         }
+        let last_hit = hits.last().map(|hit| hit.0);
         let misses: PerTask<usize> =
-            (0..items.len()).filter(|&index| hits.iter().all(|hit| hit.0 != index)).collect();
+            (0..items.len()).filter(|&index| Some(index) > last_hit || lines_of(index).is_none()).collect();
 
         for group in hits.chunks(MAX_LANES) {
             let messages = protocol::read_messages(cpu.isa, &map(group, |hit| items[hit.0].1));

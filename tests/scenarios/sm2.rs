@@ -1,6 +1,6 @@
 use smaccel::interop::Profile;
 use smaccel::sm2::exchange::EphemeralPoint;
-use smaccel::sm2::{Layout, PrivateKey, PublicKey, Signature};
+use smaccel::sm2::{Layout, PreparedPublicKey, PrivateKey, PublicKey, Signature};
 use smaccel::{Engine, Error, ops};
 use smaccel_curve::internals::sm2::{N, P};
 
@@ -39,6 +39,9 @@ pub fn signatures(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
     });
     let verdicts = engine.run(&ops::Sm2Verify::new(), &claims);
     assert!(verdicts == fleet.each(|i| if i % 5 == 4 { Err(Error::BadSignature) } else { Ok(()) }));
+    let prepared: Vec<_> = public.iter().map(PreparedPublicKey::new).collect();
+    let claims = fleet.each(|i| (fleet.key(&prepared, i), claims[i].1, claims[i].2));
+    assert!(engine.run(&ops::Sm2VerifyPrepared::new(), &claims) == verdicts);
     steps.push(step("sign", &signed, |signature| signature.to_bytes()));
 
     // Short messages make digests of the wrong length.
@@ -120,6 +123,9 @@ pub fn chosen_points(fleet: &Fleet, engine: &Engine) -> Vec<Step> {
         &engine.run(&ops::Sm2Verify::new().over_digests(), &claims),
         |()| [],
     ));
+    let claims = fleet.each(|i| (PreparedPublicKey::new(claims[i].0), claims[i].1, claims[i].2));
+    let verdicts = engine.run(&ops::Sm2VerifyPrepared::new().over_digests(), &claims);
+    steps.push(step("verify chosen values under prepared keys", &verdicts, |()| []));
 
     let items = fleet.each(|i| (&peers[i], &fleet.messages[i]));
     let sent = fleet.with_nonces::<N, _>(8, || engine.run(&ops::Sm2Encrypt::new(), &items));

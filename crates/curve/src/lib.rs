@@ -43,7 +43,10 @@ pub mod internals {
     pub use crate::sm9::fq::Fq;
     pub use crate::sm9::g1::{G1, G1Sum};
     pub use crate::sm9::g2::G2;
-    pub use crate::sm9::pairing::{pairing_each, pairing_product_each, stored_pairing_each};
+    pub use crate::sm9::miller_powers::MillerPowers;
+    pub use crate::sm9::pairing::{
+        pairing_each, pairing_product_each, stored_pairing_each, stored_pairing_times_power_each,
+    };
     pub use crate::sm9::scalar::Scalar;
     pub use crate::sm9::stored_lines::{FixedArgument, StoredLines};
 
@@ -51,14 +54,15 @@ pub mod internals {
         #[cfg(feature = "test-hooks")]
         pub use crate::sm2::steps;
         pub use crate::sm2::{
-            B, Fp, N, P, Point, Scalar, base_mul_each, generator_table_bytes, lanes, mul_each,
-            shared_point_each, sum_has_x_each,
+            B, Fp, KeyTable, N, P, Point, Scalar, base_mul_each, generator_table_bytes, lanes, mul_each,
+            shared_point_each, sum_has_x_each, table_sum_has_x_each,
         };
     }
 
     /// What the kernels' constants are generated from.
     pub mod constants {
         pub use crate::multiply::fixed_base::{ENTRIES, WINDOW_BITS, WINDOWS};
+        pub use crate::sm2::{COMB_COLUMNS, COMB_TEETH, COMBS};
         pub use crate::sm9::fq::{GAMMA, Q};
         pub use crate::sm9::fq12::POWER_OF_W;
         pub use crate::sm9::gt::ENCODING_ORDER;

@@ -29,6 +29,7 @@ mod encrypt;
 #[allow(missing_docs)]
 mod key_der;
 mod keys;
+mod prepared;
 #[allow(missing_docs)]
 mod protocol;
 mod sdf;
@@ -42,6 +43,7 @@ pub use ciphertext::{Ciphertext, Layout, PointForm};
 pub use keys::{DEFAULT_IDENTITY, MAX_IDENTITY_LEN, PrivateKey, PublicKey};
 #[cfg(feature = "pkcs8")]
 pub use pkcs8;
+pub use prepared::PreparedPublicKey;
 pub use sign::MessageStream;
 pub use signature;
 pub use signature_format::Signature;
@@ -51,6 +53,7 @@ pub use smaccel_base::{Error, ErrorKind, SharedKey};
 pub mod internals {
     #[cfg(feature = "pkcs8")]
     pub use crate::key_der::{read_pkcs8, read_sec1, read_spki, write_sec1};
+    pub use crate::prepared::key_table;
     pub use crate::protocol::encrypt::{
         DecryptItem, EncryptItem, check_message_len, decrypt_each, encrypt_each,
     };
@@ -62,7 +65,7 @@ pub mod internals {
         signature_from_parts, signature_parts,
     };
     pub use crate::protocol::sign::{
-        Entropy, NONCE_DOMAIN, digest_each, integer_as_digest, sign_each, verify_each,
+        Entropy, NONCE_DOMAIN, digest_each, integer_as_digest, sign_each, verify_each, verify_prepared_each,
     };
     pub use crate::sdf::{narrowed, widened};
     pub use crate::signature_format::{der_integers, write_signature_der};

@@ -6,7 +6,7 @@ use signature::{KeypairRef, RandomizedSigner, SignatureEncoding, Verifier};
 use smaccel_base::internals::Seed;
 
 use crate::protocol::sign::Entropy;
-use crate::{Error, PrivateKey, PublicKey, Signature};
+use crate::{Error, PreparedPublicKey, PrivateKey, PublicKey, Signature};
 
 type Result<T> = core::result::Result<T, signature::Error>;
 
@@ -59,6 +59,18 @@ impl Verifier<Signature> for PublicKey {
 }
 
 impl PrehashVerifier<Signature> for PublicKey {
+    fn verify_prehash(&self, digest: &[u8], signature: &Signature) -> Result<()> {
+        self.verify_digest(digest.try_into().map_err(opaque)?, signature).map_err(opaque)
+    }
+}
+
+impl Verifier<Signature> for PreparedPublicKey {
+    fn verify(&self, message: &[u8], signature: &Signature) -> Result<()> {
+        PreparedPublicKey::verify(self, message, signature).map_err(opaque)
+    }
+}
+
+impl PrehashVerifier<Signature> for PreparedPublicKey {
     fn verify_prehash(&self, digest: &[u8], signature: &Signature) -> Result<()> {
         self.verify_digest(digest.try_into().map_err(opaque)?, signature).map_err(opaque)
     }

@@ -7,7 +7,7 @@ use core::fmt;
 use once_cell::race::OnceBox;
 use rand_core::CryptoRng;
 use smaccel_base::internals::{Seed, declassify};
-use smaccel_curve::internals::{Element, FixedBase, Gt, Isa};
+use smaccel_curve::internals::{Element, FixedBase, Gt, Isa, MillerPowers};
 use smaccel_hash::internals::{Digest, Sm3};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
@@ -98,6 +98,8 @@ pub(crate) struct Shared<S: Scheme> {
     /// SM3 of the point's encoding.
     pub fingerprint: [u8; 32],
     g: OnceBox<FixedBase<Gt>>,
+    /// For verifying signers whose lines were kept.
+    pub powers_of_g: MillerPowers,
 }
 
 /// The public key of a key generation centre. With an identity, it stands for that user's public key.
@@ -113,7 +115,12 @@ pub struct MasterPublicKey<S: Scheme> {
 impl<S: Scheme> MasterPublicKey<S> {
     fn new(point: S::Public) -> Self {
         let fingerprint = Sm3::digest(point.to_bytes()).0;
-        let shared = Shared { point: point.prepare(&MASTER_TABLES), fingerprint, g: OnceBox::new() };
+        let shared = Shared {
+            point: point.prepare(&MASTER_TABLES),
+            fingerprint,
+            g: OnceBox::new(),
+            powers_of_g: MillerPowers::new(&MASTER_TABLES),
+        };
         Self { shared: Arc::new(Arc::new(shared)), hid: S::DEFAULT_HID }
     }
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::{Zeroable, bytes_of, cast_slice, cast_slice_mut};
 
 use super::DeviceOperation;
+use super::key_tables::KeyTables;
 use super::operation::Launch;
 use super::plan::{Piece, device_payload, next_chunk, room_for};
 use crate::Error;
@@ -61,7 +62,7 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    fn pack<O: DeviceOperation>(&mut self, job: &Job<'_, '_, O>) {
+    fn pack<O: DeviceOperation>(&mut self, job: &Job<'_, '_, O>, key_tables: &KeyTables<'_>) {
         let output_end = self.offsets.output + self.piece.strings.output;
         let record_len = if self.records.is_empty() { 0 } else { size_of::<O::InputRecord>() };
         for (index, spans) in self.piece.items.clone().zip(std::mem::take(&mut self.spans)) {
@@ -77,6 +78,8 @@ impl Packer<'_> {
             }
             if is_left_to_cpu(spans) {
                 record.fill(0);
+            } else if let Some(span) = O::key_table(item).and_then(|table| key_tables.span(table)) {
+                spans.inputs[1] = span;
             }
         }
         assert!(self.offsets.output <= output_end, "an item must be the same each time that it is asked for");
@@ -149,7 +152,8 @@ unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
             .table(crate::cuda::abi::TABLE_NONCES, cast_slice(&nonces))
             .header(|header| header.fixed_nonces = nonces.len() as u32);
 
-        let layout = Layout::new::<O>(&launch, pieces, items.len());
+        let mut layout = Layout::new::<O>(&launch, pieces, items.len());
+        let key_tables = KeyTables::of(job, workers, pieces, &mut layout.total.input);
         let mut input = &mut staging.reserve(layout.total)?.input[..layout.total.input];
         write_preamble(take(&mut input, layout.spans), &launch, &layout, &items, job.seed.key());
 
@@ -175,8 +179,9 @@ unsafe impl<'w, O: DeviceOperation> Work for ItemWork<'w, '_, '_, O> {
             }
         };
         workers.for_each_chunk(&mut pieces.iter().map(packer).collect::<Vec<_>>(), 1, |_, packer| {
-            packer[0].pack(job)
+            packer[0].pack(job, &key_tables)
         });
+        key_tables.write(workers, input);
         // The threads that pad the last block.
         spans.fill(Spans::zeroed());
         records.fill(0);

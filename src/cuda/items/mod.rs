@@ -1,6 +1,7 @@
 //! Operations that take one GPU thread an item.
 
 mod chunk;
+mod key_tables;
 mod operation;
 mod plan;
 pub mod sm2;

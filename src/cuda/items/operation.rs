@@ -47,6 +47,12 @@ pub trait DeviceOperation: CpuOperation {
         false
     }
 
+    /// A table that items may share, of one length for all. The kernel gets it, or nothing, as its second input string.
+    #[inline]
+    fn key_table<'a>(_item: Self::Item<'a>) -> Option<&'a [u8]> {
+        None
+    }
+
     /// The kernel's verdict on an item. Nothing is unpacked of one that fails.
     #[inline]
     fn verdict(_record: &Self::OutputRecord) -> Result<(), Error> {

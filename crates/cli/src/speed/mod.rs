@@ -3,6 +3,7 @@
 mod link;
 mod packets;
 mod report;
+mod returning;
 mod sm2;
 mod sm4;
 mod sm9;
@@ -79,7 +80,9 @@ pub struct Options {
 type Workload = (&'static str, fn(&mut Timer<'_>) -> Result<()>);
 
 fn workloads() -> impl Iterator<Item = &'static Workload> {
-    sm2::WORKLOADS.iter().chain(sm4::WORKLOADS).chain(sm9::WORKLOADS).chain(wire::WORKLOADS)
+    [sm2::WORKLOADS, sm4::WORKLOADS, sm9::WORKLOADS, wire::WORKLOADS, returning::WORKLOADS]
+        .into_iter()
+        .flatten()
 }
 
 fn unwrapped<T>(results: Vec<Result<T, smaccel::Error>>) -> Result<Vec<T>> {

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::Group;
 use super::recode::odd_windows;
-use crate::field::{COLUMN_LEN, Columns, Coords, Field, Modulus, Residue};
+use crate::field::{COLUMN_LEN, Columns, Coords, Field, Indices, Modulus, Residue};
 use crate::wiped::Wiped;
 
 /// A sign, and the index of one entry in a column.
@@ -61,18 +61,45 @@ impl<M: Modulus> Table<M> {
         E: Entry<Field: Field<Modulus = M>>,
         Order: Modulus,
     {
-        let digits = odd_windows::<_, WINDOW_BITS, WINDOWS>(scalars);
         let columns = E::Field::columns(&self.columns);
-        let signed_entry = |window: usize| {
-            let (digit, mut entry) = (&digits.0[window], E::zeroed());
-            E::Field::lookup(&columns[window * E::COUNT..], &digit.indices, entry.coords_mut());
-            entry.select(&entry.neg(), digit.negative)
-        };
-        let first = signed_entry(0);
-        let mut sum = start.map_or_else(|| first.to_sum(), |start| first.add_to(&start));
-        for window in 1..WINDOWS - 1 {
-            sum = signed_entry(window).add_to(&sum);
-        }
-        signed_entry(WINDOWS - 1).add_to_any(&sum)
+        sum_entries(start, scalars, |window, indices| {
+            let mut entry = E::zeroed();
+            E::Field::lookup(&columns[window * E::COUNT..], indices, entry.coords_mut());
+            entry
+        })
     }
+
+    /// `[k]base` for public scalars. One lane reads only its own entry; for several, a lookup is faster than that.
+    pub(crate) fn sum_vartime<E, Order>(&self, scalars: &[Residue<Order>]) -> E::Sum
+    where
+        E: Entry<Field: Field<Modulus = M>>,
+        Order: Modulus,
+    {
+        if E::Field::LANES > 1 {
+            return self.sum::<E, _>(None, scalars);
+        }
+        let columns = self.columns.plain();
+        sum_entries(None, scalars, |window, indices| {
+            E::from_coords(|i| E::Field::broadcast(&columns[window * E::COUNT + i][usize::from(indices[0])]))
+        })
+    }
+}
+
+fn sum_entries<E: Entry, Order: Modulus>(
+    start: Option<E::Sum>,
+    scalars: &[Residue<Order>],
+    entry: impl Fn(usize, &Indices) -> E,
+) -> E::Sum {
+    let digits = odd_windows::<_, WINDOW_BITS, WINDOWS>(scalars);
+    let signed_entry = |window: usize| {
+        let digit = &digits.0[window];
+        let entry = entry(window, &digit.indices);
+        entry.select(&entry.neg(), digit.negative)
+    };
+    let first = signed_entry(0);
+    let mut sum = start.map_or_else(|| first.to_sum(), |start| first.add_to(&start));
+    for window in 1..WINDOWS - 1 {
+        sum = signed_entry(window).add_to(&sum);
+    }
+    signed_entry(WINDOWS - 1).add_to_any(&sum)
 }

@@ -1,6 +1,7 @@
 //! The curve of GM/T 0003.5: y² = x³ − 3x + b, of prime order.
 
 mod affine;
+mod comb;
 #[cfg(any(target_arch = "x86_64", feature = "test-hooks"))]
 mod cross_lane;
 mod jacobian;
@@ -16,6 +17,7 @@ pub mod steps;
 mod tests;
 
 pub use affine::Point;
+pub use comb::{COMB_COLUMNS, COMB_TEETH, COMBS, KeyTable, table_sum_has_x_each};
 pub use multiply::{base_mul_each, generator_table_bytes, mul_each, shared_point_each, sum_has_x_each};
 
 use crate::field::{Field, Modulus, Residue};

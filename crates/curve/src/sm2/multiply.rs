@@ -89,7 +89,14 @@ fn base_mul<F: Base>(scalars: &[Scalar]) -> Jacobian<F> {
     }
 }
 
-fn cross_lane_base_mul(isa: Isa, scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
+pub(super) fn base_mul_vartime<F: Base>(scalars: &[Scalar]) -> Jacobian<F> {
+    match GENERATOR_TABLE.after_uses(1, build_generator_table) {
+        Some(table) => table.sum_vartime::<Affine<F>, _>(scalars),
+        None => mul(&Affine::splat(&Point::GENERATOR).to_sum(), scalars),
+    }
+}
+
+pub(super) fn cross_lane_base_mul(isa: Isa, scalars: &[Scalar]) -> Option<PerLane<Jacobian<Fp>>> {
     if_few!(isa, P, scalars.len(), |F, i| match GENERATOR_TABLE.after_uses(1, build_generator_table) {
         Some(table) => super::cross_lane::base_mul::<F>(table, &scalars[i]),
         None => super::ladder::mul::<F>(&Point::GENERATOR, &scalars[i]),
@@ -137,13 +144,13 @@ pub fn sum_has_x_each(isa: Isa, s: &[Scalar], t: &[Scalar], points: &[Point], x:
             ),
             several => mul(&base, several),
         };
-        multiple.add(&base_mul(&s[items.clone()])).unpack::<Jacobian<Fp>>(items.len())
+        multiple.add(&base_mul_vartime(&s[items.clone()])).unpack::<Jacobian<Fp>>(items.len())
     });
     sums.iter().zip(x).map(|(sum, x)| has_x_vartime(sum, &x.to_integer())).collect()
 }
 
 /// Tries both coordinates that reduce to `x`, scaled by z², which spares an inversion.
-fn has_x_vartime(point: &Jacobian<Fp>, x: &[u64; 4]) -> bool {
+pub(super) fn has_x_vartime(point: &Jacobian<Fp>, x: &[u64; 4]) -> bool {
     let is_x = |candidate: &[u64; 4]| Fp::from_integer(candidate).mul(&point.z.square()) == point.x;
     let (wrapped, overflows) = limbs::add(x, &N::P);
     !point.z.is_zero() && (is_x(x) || !overflows && limbs::sub(&wrapped, &P::P).1 && is_x(&wrapped))

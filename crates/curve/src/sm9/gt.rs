@@ -22,7 +22,7 @@ use crate::wiped::Wiped;
 /// The element (c + w)/(c − w), held as c: half the size, and a third cheaper to multiply by.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Torus<F>(Fq6<F>);
+pub(super) struct Torus<F>(Fq6<F>);
 
 made_of_field_elements!(Torus<F: Base>);
 
@@ -52,7 +52,7 @@ impl<F: Base> Entry for Torus<F> {
 
 impl Torus<Fq> {
     /// c = (1 + a)/b for each a + bw. In GT only the identity has b = 0, and no table holds it.
-    fn compress_all(elements: &[Gt]) -> Vec<Self> {
+    pub(super) fn compress_all(elements: &[Gt]) -> Vec<Self> {
         let mut inverses = Wiped(elements.iter().map(|element| element.0.c1).collect());
         invert_nonzero(&mut inverses, &mut vec![Fq6::zeroed(); elements.len()]);
         elements

@@ -13,6 +13,7 @@ pub mod g2;
 pub mod gt;
 pub mod lattice;
 pub mod line;
+pub mod miller_powers;
 pub mod pairing;
 pub mod point;
 pub mod scalar;

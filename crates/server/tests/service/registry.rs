@@ -9,6 +9,10 @@ use crate::rig::{Rig, data};
 const ARITHMETIC: &str = "bare group arithmetic uses no key, so there is nothing for a server to hold";
 
 const EXCUSES: &[(&str, &str)] = &[
+    (
+        "sm2-verify-returning",
+        "the route of sm2-verify gives the same verdicts, and a table cannot cross the network",
+    ),
     ("sm9-pairing", ARITHMETIC),
     ("sm9-g1-mul", ARITHMETIC),
     ("sm9-g2-mul", ARITHMETIC),

@@ -1,13 +1,14 @@
 //! GM/T 0003.2, sections 6 and 7.
 
 use smaccel_base::internals::{Streams, declassify};
-use smaccel_curve::internals::sm2::{Scalar, base_mul_each, sum_has_x_each};
+use smaccel_curve::internals::sm2::{Scalar, base_mul_each, sum_has_x_each, table_sum_has_x_each};
 use smaccel_curve::internals::{Isa, PerLane, Ring, Secrets, draw_bound_nonce, each, secrets, with_retries};
 use smaccel_hash::internals::{Hasher, finalize_each, update_each};
 use zeroize::Zeroizing;
 
 use super::keys::z_each;
-use crate::{Error, PrivateKey, PublicKey, Signature};
+use crate::prepared::key_table;
+use crate::{Error, PreparedPublicKey, PrivateKey, PublicKey, Signature};
 
 /// Separates a signing nonce's hash from every other use of SM3.
 pub const NONCE_DOMAIN: &[u8; 32] = b"smaccel SM2 signing nonce, v1...";
@@ -85,10 +86,31 @@ pub fn verify_each(
     digests: &[[u8; 32]],
     signatures: &[&Signature],
 ) -> PerLane<Result<(), Error>> {
+    verify_by(digests, signatures, |s, t, x| {
+        sum_has_x_each(isa, s, t, &each(keys.len(), |i| keys[i].point), x)
+    })
+}
+
+pub fn verify_prepared_each(
+    isa: Isa,
+    keys: &[&PreparedPublicKey],
+    digests: &[[u8; 32]],
+    signatures: &[&Signature],
+) -> PerLane<Result<(), Error>> {
+    let keys = each(keys.len(), |i| (&keys[i].public_key().point, key_table(keys[i])));
+    verify_by(digests, signatures, |s, t, x| table_sum_has_x_each(isa, s, t, &keys, x))
+}
+
+/// `has_x` takes each s, t and x, and says whether `[s]G + [t]key` has that x.
+fn verify_by(
+    digests: &[[u8; 32]],
+    signatures: &[&Signature],
+    has_x: impl FnOnce(&[Scalar], &[Scalar], &[Scalar]) -> PerLane<bool>,
+) -> PerLane<Result<(), Error>> {
     // B1, B2: parsing has checked r and s.
-    let count = keys.len();
+    let count = signatures.len();
     let (s, t) = (each(count, |i| signatures[i].s), each(count, |i| signatures[i].r.add(&signatures[i].s))); // B5
     let x = each(count, |i| signatures[i].r.sub(&Scalar::from_any_bytes(&digests[i])));
-    let matches = sum_has_x_each(isa, &s, &t, &each(count, |i| keys[i].point), &x); // B6, B7
+    let matches = has_x(&s, &t, &x); // B6, B7
     each(count, |i| (matches[i] && !t[i].is_zero()).then_some(()).ok_or(Error::BadSignature))
 }

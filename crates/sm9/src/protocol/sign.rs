@@ -3,7 +3,7 @@
 use smaccel_base::internals::{Streams, declassify};
 use smaccel_curve::internals::{
     Element, G1, G1Sum, G2, Gt, Isa, PerLane, Ring, Scalar, StoredLines, draw_bound_nonce,
-    pairing_product_each, stored_pairing_each,
+    pairing_product_each, stored_pairing_times_power_each,
 };
 use smaccel_hash::internals::{Hasher, Hashers, finalize_each, update_each};
 use zeroize::Zeroizing;
@@ -109,10 +109,9 @@ pub fn verify_known_each(
     signatures: &[&Signature],
 ) -> PerLane<Result<(), Error>> {
     let count = signatures.len();
-    let h = each(count, |i| signatures[i].h);
-    let t = master.g().mul_each(isa, &h); // B3, B4
-    let u = stored_pairing_each(isa, &each(count, |i| signatures[i].s.into()), identities); // B7
-    verdicts(messages, each(count, |i| u[i].mul(&t[i])), &h) // B8
+    let (h, s) = (each(count, |i| signatures[i].h), each(count, |i| signatures[i].s.into()));
+    let g = (master.g(), &master.shared.powers_of_g);
+    verdicts(messages, stored_pairing_times_power_each(isa, &s, identities, g, &h), &h) // B3, B4, B7, B8
 }
 
 /// B9.
