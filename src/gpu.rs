@@ -170,7 +170,8 @@ impl Gpu {
     /// # Safety
     ///
     /// `address` must point to `len` bytes in this device's primary context, which is the runtime API's. They must
-    /// outlive the buffer, and nothing else may use them during a call that is given it.
+    /// outlive the buffer, and nothing else may use them during a call that is given it. That call does not
+    /// wait for the lender's streams, so synchronise them first.
     pub unsafe fn borrow_buffer(&self, address: u64, len: usize) -> Result<DeviceBuffer, GpuError> {
         let buffer = DeviceBuffer { gpu: self.clone(), address, len, owned: None };
         address.is_multiple_of(BLOCK_LEN as u64).then_some(buffer).ok_or(GpuError::WrongBuffer)

@@ -37,6 +37,8 @@ def print_operations(rows: list[Row]) -> None:
         split = f"{1 - copies - kernel:.0%} | {copies:.0%} | {kernel:.0%}"
         peak = f"{counts[name]:,} | {kernel_rate * counts[name] / PEAK_MULTIPLICATIONS:.0%}"
         print(f"| `{name}` | {rates} | {split} | {peak} |")
+    for row in (row for row in rows if row["op"].endswith(("-wire", "-returning"))):
+        print(f"| `{row['op']}` | {row['ops_per_sec'] / 1e6:.3g} M |" + " |" * 6)
 
 
 def print_ciphers(rows: list[Row]) -> None:

@@ -61,12 +61,13 @@ INLINE void sign(const Item &item) {
   item.output<Sm2Signature>() = {as<AbiField>(r), as<AbiField>(s)};
 }
 
-// `multiply(key, t)` multiplies the key in place.
-template <class Multiply> INLINE void verify_by(const Item &item, Multiply multiply) {
-  const Sm2VerifyInput &input = item.input<Sm2VerifyInput>();
-  Scalar r = as<Scalar>(input.signature.r), s = as<Scalar>(input.signature.s), t = r + s; // B5
-  Limbs<8> x = (r - Scalar::from_integer(reversed(digest_of(item, input.key)))).to_integer();
-  Jacobian sum = as<Point>(input.key.point).to_sum();
+// B5 to B7. `multiply(key, t)` multiplies the key in place.
+template <class Multiply>
+INLINE bool is_signed(const Item &item, const Point &key, const Scalar &r, const Scalar &s,
+                      const Digest &digest, Multiply multiply) {
+  Scalar t = r + s; // B5
+  Limbs<8> x = (r - Scalar::from_integer(reversed(digest))).to_integer();
+  Jacobian sum = key.to_sum();
   multiply(sum, t);
   sum.add(base_sum(item, s)); // B6
 
@@ -77,13 +78,20 @@ template <class Multiply> INLINE void verify_by(const Item &item, Multiply multi
   };
   Limbs<9> wrapped = x.slice<9>() + SM2_N::prime().slice<9>();
   bool wraps = (wrapped - SM2_P::prime().slice<9>()).sign_mask();
-  item.output<u32>() =
-      !t.limbs.is_zero() && !zz.limbs.is_zero() && (is_x(x) || (wraps && is_x(wrapped.slice<8>())));
+  return !t.limbs.is_zero() && !zz.limbs.is_zero() && (is_x(x) || (wraps && is_x(wrapped.slice<8>())));
+}
+
+struct WithoutTable {
+  INLINE void operator()(Jacobian &key, const Scalar &t) const { scalar_mul<false>(key, Windows::of(t)); }
+};
+
+template <class Multiply> INLINE void verify_by(const Item &item, Multiply multiply) {
+  const Sm2VerifyInput &input = item.input<Sm2VerifyInput>();
+  item.output<u32>() = is_signed(item, as<Point>(input.key.point), as<Scalar>(input.signature.r),
+                                 as<Scalar>(input.signature.s), digest_of(item, input.key), multiply);
 }
 
 // Input: Sm2VerifyInput. Input string: the message. Output: 1 if it is valid.
-INLINE void verify(const Item &item) {
-  verify_by(item, [](Jacobian &key, const Scalar &t) { scalar_mul<false>(key, Windows::of(t)); });
-}
+INLINE void verify(const Item &item) { verify_by(item, WithoutTable{}); }
 
 } // namespace sm2

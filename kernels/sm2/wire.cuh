@@ -41,24 +41,6 @@ INLINE bool is_on_curve(const Point &point) {
   return (point.x.squared() * point.x - point.x.doubled() - point.x + b - point.y.squared()).limbs.is_zero();
 }
 
-// B5 to B7.
-INLINE bool is_signed(const Item &item, const Point &key, const Scalar &r, const Scalar &s,
-                      const Digest &digest) {
-  Scalar t = r + s;
-  Limbs<8> x = (r - Scalar::from_integer(reversed(digest))).to_integer();
-  Jacobian sum = key.to_sum();
-  scalar_mul<false>(sum, Windows::of(t));
-  sum.add(base_sum(item, s));
-
-  Fp zz = sum.z.squared();
-  auto is_x = [&](const Limbs<8> &candidate) {
-    return (Fp::from_integer(candidate) * zz - sum.x).limbs.is_zero();
-  };
-  Limbs<9> wrapped = x.slice<9>() + SM2_N::prime().slice<9>();
-  bool wraps = (wrapped - SM2_P::prime().slice<9>()).sign_mask();
-  return !t.limbs.is_zero() && !zz.limbs.is_zero() && (is_x(x) || (wraps && is_x(wrapped.slice<8>())));
-}
-
 // Input: Sm2WireInput. Input strings: the message and the identity. Output: a WIRE_ verdict. A malformed item
 // runs to the end too, so that its warp stays whole.
 INLINE void verify_wire(const Item &item) {
@@ -75,7 +57,7 @@ INLINE void verify_wire(const Item &item) {
   Digest digest = hasher.finish(); // B3, B4
   warp_converge();
 
-  bool is_valid = is_signed(item, key, r, s, digest);
+  bool is_valid = is_signed(item, key, r, s, digest, WithoutTable{});
   item.output<u32>() = !is_sound ? WIRE_MALFORMED : is_valid ? WIRE_VALID : WIRE_FORGED;
 }
 
