@@ -57,7 +57,7 @@ pub trait Ring: Coords {
     /// The product with a public constant of at most 12, or 8 for SM2.
     fn times(&self, factor: u8) -> Self;
 
-    /// What a [`Lazy`] holds. Formulas call [`add_lazy`](Self::add_lazy) instead.
+    /// What a `Lazy` holds. Formulas call [`add_lazy`](Self::add_lazy) instead.
     fn add_unreduced(&self, other: &Self) -> Self;
 
     #[inline(always)]
@@ -65,7 +65,7 @@ pub trait Ring: Coords {
         Lazy::sum(self, other)
     }
 
-    /// In a prime field each operand may be a sum of as many terms as [`Lazy`] says.
+    /// In a prime field each operand may be a sum of as many terms as `Lazy` says.
     fn mul_wide(&self, other: &Self) -> Self::Wide;
     fn square_wide(&self) -> Self::Wide;
 
